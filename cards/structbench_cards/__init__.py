@@ -1,0 +1,1 @@
+"""The cards of the dataset and of the metric, filled from a build's manifest."""

@@ -1,0 +1,1 @@
+"""One builder for each benchmark, and one for the user's own data."""

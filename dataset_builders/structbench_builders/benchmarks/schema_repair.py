@@ -1,0 +1,35 @@
+"""schema_repair: mend broken JSON. Upstream publishes no rows, so the test split is 50 frozen cases of our own."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from importlib import resources
+from random import Random
+
+from ..builder import About, Builder
+from ..generators.repairs import random_case, repair_task
+from ..rows import Entry, Task
+
+_CONFIG = "schema-repair"
+_FROZEN = "schema_repair_frozen.jsonl"
+
+
+class SchemaRepair(Builder):
+    about = About(
+        name="schema-repair",
+        title="schema_repair",
+        task="Mend broken JSON without changing its values",
+        citation="The schema_repair environment for verifiers, which publishes no rows",
+        configs=(_CONFIG,),
+        upstream=None,
+        caveat="Its rules are known only from a description, so no parity is claimed. "
+        "The 50 `test` cases are ours: generated once, then frozen.",
+    )
+
+    def read(self) -> Iterator[Entry]:
+        lines = resources.files(__package__).joinpath(_FROZEN).read_text(encoding="utf-8").splitlines()
+        for number, line in enumerate(lines):
+            task = repair_task(**json.loads(line))
+            yield Entry(_CONFIG, "test", f"frozen-{number:02}", task, "structbench", f"{_FROZEN}, line {number + 1}")
+
+    def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
+        return {_CONFIG: lambda rng, number: repair_task(**random_case(rng, number))}

@@ -1,0 +1,92 @@
+"""What the builders have in common. They run at build time: the Hub takes Parquet, not loading scripts."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar
+
+import datasets
+
+from .plan import Plan
+from .rows import COLUMNS, Entry, RowChecker, Task
+from .sources import Columns, Source
+
+GENERATED = "generated"
+FEATURES = datasets.Features({name: datasets.Value("string") for name in COLUMNS})
+
+
+@dataclass(frozen=True)
+class Upstream:
+    repo: str
+    revision: str | None
+    licence: str | None
+    columns: Columns
+
+
+@dataclass(frozen=True)
+class About:
+    """A benchmark's facts, from which the cards and the command's choices are made."""
+
+    name: str
+    title: str
+    task: str
+    citation: str
+    configs: tuple[str, ...]
+    upstream: Upstream | None
+    # Configs that only gather others' rows.
+    unions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    caveat: str = ""
+
+
+class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
+    """Writes one benchmark. A subclass reads its upstream rows and names its generators."""
+
+    about: ClassVar[About]
+    # Small row groups let the Hub's viewer show the first rows of the largest schemas.
+    DEFAULT_WRITER_BATCH_SIZE = 100
+
+    def __init__(self, plan: Plan, source: Source | None, checker: RowChecker, cache_dir: Path) -> None:
+        super().__init__(cache_dir=str(cache_dir), dataset_name="part")
+        self.plan, self.source, self._checker = plan, source, checker
+        # What the user should know about rows that were left out.
+        self.notes: list[str] = []
+        # The config and split that each of the `datasets` splits stands for.
+        self.parts: dict[str, tuple[str, str]] = {}
+
+    def read(self) -> Iterator[Entry]:
+        """The rows that are not generated."""
+        raise NotImplementedError
+
+    def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
+        """For each config with a `generated` split, a function from a random source and a row number to a task."""
+        raise NotImplementedError
+
+    @property
+    def remedy(self) -> str:
+        return f"Fix or remove the row in a local copy, and pass that with --source {self.about.name}=PATH"
+
+    def _generated(self, config: str, generate: Callable[[Random, int], Task]) -> Iterator[Entry]:
+        seed = self.plan.seed
+        for number in range(self.plan.generated):
+            task = generate(Random(f"{seed}/{config}/{number}"), number)
+            yield Entry(config, GENERATED, f"gen{seed}-{number:05}", task, GENERATED, f"generated {config} row {number}")
+
+    def _info(self) -> Any:
+        return datasets.DatasetInfo(features=FEATURES)
+
+    def _split_generators(self, dl_manager: Any) -> list[Any]:
+        read: dict[tuple[str, str], list[Entry]] = {}
+        for entry in self.read():
+            read.setdefault((entry.config, entry.split), []).append(entry)
+        entries: dict[tuple[str, str], Any] = dict(read)
+        if self.plan.generated:
+            entries |= {(config, GENERATED): self._generated(config, make) for config, make in self.generators().items()}
+        # One run writes every config, so each split's name says which config it is of.
+        self.parts = {f"{config}.{split}".replace("-", "_"): (config, split) for config, split in entries}
+        return [datasets.SplitGenerator(name, {"entries": entries[part]}) for name, part in self.parts.items()]
+
+    def _generate_examples(self, entries: Any) -> Iterator[tuple[int, dict[str, str | None]]]:
+        for number, entry in enumerate(entries):
+            self._checker.check(entry, self.remedy)
+            yield number, entry.row()

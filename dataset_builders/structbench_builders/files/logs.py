@@ -1,0 +1,83 @@
+"""Parse syslog and Apache access lines. A line that fits neither gives None, never a guess."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+_MONTH = "|".join(MONTHS)
+_CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:[.,]\d+)?"
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_SYSLOG = re.compile(
+    rf"(?:<\d{{1,3}}>)?(?P<timestamp>(?:{_MONTH}) {{1,2}}{_DAY}(?: \d{{4}})? {_CLOCK}"
+    rf"|\d{{4}}-(?:0[1-9]|1[0-2])-{_DAY}[T ]{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?)"
+    r" +(?P<host>\S*[^\s:]) +(?P<program>[^\s\[\]:]+(?::[^\s\[\]:]+)*?)(?:\[(?P<pid>\d{1,18})\])?:(?: (?P<message>.*))?",
+    re.ASCII | re.DOTALL,
+)
+_QUOTED = r'(?:[^"\\]++|\\.)*+'
+_ACCESS = re.compile(
+    rf'(?P<client>\S+) (?P<ident>\S+) (?P<user>[^\["]+?|"") \[(?P<timestamp>\d\d/(?:{_MONTH})/\d{{4}}:{_CLOCK} [+-]\d{{4}})\]'
+    rf' "(?P<request>{_QUOTED})" (?P<status>\d{{3}}) (?P<bytes>\d{{1,18}}|-)'
+    rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})"(?: .*)?)?\s*',
+    re.ASCII,
+)
+_REQUEST = re.compile(r"([A-Z][A-Z_-]*) (\S.*?)(?: (HTTP/\d(?:\.\d)?))?")
+
+
+@dataclass(frozen=True)
+class SyslogLine:
+    timestamp: str
+    host: str
+    program: str
+    pid: int | None
+    message: str
+
+
+@dataclass(frozen=True)
+class AccessLine:
+    client: str
+    ident: str | None
+    user: str | None
+    timestamp: str
+    method: str | None
+    path: str | None
+    protocol: str | None
+    status: int
+    bytes: int | None
+    referer: str | None
+    user_agent: str | None
+
+    @property
+    def time(self) -> datetime:
+        day, month, rest = self.timestamp.split("/")
+        return datetime.strptime(f"{day} {MONTHS.index(month) + 1} {rest}", "%d %m %Y:%H:%M:%S %z")
+
+
+def parse_syslog(line: str) -> SyslogLine | None:
+    match = _SYSLOG.fullmatch(line)
+    if match is None:
+        return None
+    pid = int(match["pid"]) if match["pid"] else None
+    return SyslogLine(match["timestamp"], match["host"], match["program"], pid, match["message"] or "")
+
+
+def _field(text: str | None) -> str | None:
+    return None if text is None or text == "-" else re.sub(r'\\(["\\])', r"\1", text)
+
+
+def parse_access(line: str) -> AccessLine | None:
+    match = _ACCESS.fullmatch(line)
+    if match is None:
+        return None
+    request = _REQUEST.fullmatch(_field(match["request"]) or "")
+    method, path, protocol = request.groups() if request else (None, None, None)
+    parsed = AccessLine(
+        match["client"], _field(match["ident"]), _field(match["user"]), match["timestamp"], method, path, protocol,
+        int(match["status"]), None if match["bytes"] == "-" else int(match["bytes"]),
+        _field(match["referer"]), _field(match["user_agent"]),
+    )  # fmt: skip
+    try:
+        return parsed if parsed.time else None
+    except ValueError:
+        return None

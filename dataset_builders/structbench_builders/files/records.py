@@ -1,0 +1,82 @@
+"""Records from JSON Lines, a JSON array, CSV, Parquet or Arrow. The content decides, not the file's name."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+
+from ..errors import InputError
+from .delimited import delimited_records
+from .json_values import json_values
+from .text import open_bytes, open_text
+
+Record = dict[str, Any]
+# Our name for each column, and the names that it may have in a file, best first.
+Synonyms = Mapping[str, Sequence[str]]
+
+_BATCH = 512
+_JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
+
+
+def folded(name: object) -> str:
+    """A column's name less its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name)).casefold()
+
+
+def match_columns(names: Iterable[str], synonyms: Synonyms) -> dict[str, str]:
+    """Which of a file's columns is each of ours. An exact name beats one that differs in case."""
+    names = list(names)
+    by_fold = {folded(name): name for name in reversed(names)}
+    found = {}
+    for ours, options in synonyms.items():
+        matches = (option if option in names else by_fold.get(folded(option)) for option in options)
+        if theirs := next(filter(None, matches), None):
+            found[ours] = theirs
+    return found
+
+
+def _columnar(path: Path, data: Any, is_parquet: bool) -> Iterator[tuple[str, Record]]:
+    try:
+        if is_parquet:
+            batches = pyarrow.parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False).iter_batches(_BATCH)
+        else:
+            batches = pyarrow.ipc.open_stream(data)
+        for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+            yield f"row {number}", record
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path}: the table is damaged or cut off ({error}); write it again") from None
+
+
+def _unwrapped(value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:
+    """The records in an object such as {"data": [...]}, or else the value itself."""
+    if isinstance(value, dict) and not is_header(list(value)):
+        for inner in value.values():
+            if isinstance(inner, list) and inner and isinstance(inner[0], dict) and is_header(list(inner[0])):
+                return inner
+    return [value]
+
+
+def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Record]]:
+    """Each record with its place. `is_header` says whether these are the column names that the caller expects."""
+    with open_bytes(path) as data:
+        magic = data.read(4)
+        if magic in (b"PAR1", b"\xff\xff\xff\xff"):
+            data.seek(0)
+            source = data if isinstance(data, io.BufferedReader) else io.BytesIO(data.read())
+            yield from _columnar(path, source, magic == b"PAR1")
+            return
+    with open_text(path) as text:
+        is_json = _JSON_START.match(text.read(4096)) or {".json", ".jsonl", ".ndjson"} & set(path.suffixes[-2:])
+        text.seek(0)
+        if not is_json:
+            yield from delimited_records(path, text, is_header)
+            return
+        for number, (place, value) in enumerate(json_values(path, text)):
+            for record in _unwrapped(value, is_header) if number == 0 else (value,):
+                if not isinstance(record, dict):
+                    raise InputError(f"{path}, {place}: expected a JSON object for each record, not {str(record)[:40]!r}")
+                yield place, record

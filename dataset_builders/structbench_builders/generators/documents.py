@@ -1,0 +1,136 @@
+"""StructEval text tasks: write a document from a list of facts, or convert one between formats."""
+
+import csv
+import io
+import json
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+import tomli_w
+import xmltodict
+import yaml
+
+from structbench.scoring.leaves import path_text, shape
+
+from ..rows import Task, to_json
+from . import vocabulary
+
+
+def _rows(data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records of a table, which has the form {plural: {singular: [records]}}."""
+    (records,) = next(iter(data.values())).values()
+    return list(records)
+
+
+def _csv(data: dict[str, Any]) -> str:
+    text, rows = io.StringIO(), _as_text(_rows(data))
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _toml(data: dict[str, Any], parents: str = "") -> str:
+    """Lists of records become [[sections]]: the parser of the published rules misreads many inline tables."""
+    nested = {key: value for key, value in data.items() if isinstance(value[0] if type(value) is list else value, dict)}
+    text = tomli_w.dumps({key: value for key, value in data.items() if key not in nested})
+    for key, value in nested.items():
+        heading = f"[[{parents}{key}]]" if isinstance(value, list) else f"[{parents}{key}]"
+        for section in value if isinstance(value, list) else [value]:
+            text += f"\n{heading}\n{_toml(section, f'{parents}{key}.')}"
+    return text
+
+
+def _as_text(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _as_text(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_as_text(item) for item in data]
+    return data if isinstance(data, str) else json.dumps(data)
+
+
+_WRITERS: dict[str, Callable[[dict[str, Any]], str]] = {
+    "json": lambda data: json.dumps(data, indent=2),
+    "yaml": lambda data: yaml.safe_dump(data, sort_keys=False, width=200),
+    "csv": _csv,
+    "toml": _toml,
+    "xml": lambda data: str(xmltodict.unparse(_as_text(data), pretty=True, indent="  ", full_document=False)),
+}
+_FORMATS = tuple(_WRITERS)
+_UNTYPED = ("csv", "xml")
+
+
+def _data(rng: Random, tabular: bool) -> dict[str, Any]:
+    entity = vocabulary.any_entity(rng)
+    if tabular:
+        return {vocabulary.plural(entity.name): {entity.name: vocabulary.table(rng, entity, rng.randint(2, 5), 4, 7)}}
+    return {entity.name: vocabulary.nested_record(rng, entity, rng.choice((1, 1, 2)))}
+
+
+def _with_attribute(data: dict[str, Any]) -> dict[str, Any]:
+    """The root's first field as an XML attribute, where it is a single value."""
+    ((root, record),) = data.items()
+    first = next(iter(record))
+    return {root: {(f"@{key}" if key == first and type(value) is not list else key): value for key, value in record.items()}}
+
+
+def _generation(data: dict[str, Any], target: str) -> str:
+    if target == "csv":
+        rows = _as_text(_rows(data))
+        facts = "\n".join(
+            f"- Row {number}: " + "; ".join(f"{name} is {value}" for name, value in row.items())
+            for number, row in enumerate(rows, 1)
+        )
+        return f"Write a CSV table of {next(iter(data))} with a header row of {', '.join(rows[0])}, and these rows:\n\n{facts}"
+    facts = "\n".join(
+        f"- {path_text(path)} is {_as_text(leaf) if target == 'xml' else json.dumps(leaf)}"
+        for path, leaf in shape(data).leaves.items()
+    )
+    notation = (
+        "A dot leads to a child element, [0] and [1] are repeats of one element, and @ marks an attribute."
+        if target == "xml"
+        else "A dot leads into a nested mapping, and [0] is the first item of a list. Quoted values are strings."
+    )
+    return f"Describe this {next(iter(data))} in {target.upper()}, with exactly the fields below. {notation}\n\n{facts}"
+
+
+def _conversion(data: dict[str, Any], source: str, target: str) -> str:
+    notes = ["Keep every name and value, and add none."]
+    root = next(iter(data))
+    if source == "csv":
+        item = next(iter(data[root]))
+        notes.append(
+            f"Make each row a <{item}> element inside a <{root}> root, with a child element for each column."
+            if target == "xml"
+            else f"Make each row a mapping, in a list at {root}.{item}."
+        )
+    elif target == "csv":
+        notes.append("Write a header row of the field names, then a row for each record.")
+    elif target == "xml":
+        notes.append("Make each key an element, and write a list by repeating the element of its key.")
+    elif source == "xml":
+        notes.append("Make each element a key, the root included, and make repeated elements a list.")
+    if source in _UNTYPED and target not in _UNTYPED:
+        notes.append("Write every value as a string, numbers and booleans too.")
+    code = _WRITERS[source](data).strip()
+    return f"Convert this {source.upper()} to {target.upper()}. {' '.join(notes)}\n\n<code>\n{code}\n</code>"
+
+
+def document_task(rng: Random, number: int) -> Task:
+    target = _FORMATS[number % len(_FORMATS)]
+    source = "text" if rng.random() < 0.4 else rng.choice([name for name in _FORMATS if name != target])
+    data = _data(rng, tabular="csv" in (source, target))
+    if source == "text" and target == "xml" and rng.random() < 0.5:
+        data = _with_attribute(data)
+    query = _generation(data, target) if source == "text" else _conversion(data, source, target)
+    if source in _UNTYPED or target in _UNTYPED:
+        data = _as_text(data)
+    if target == "csv":
+        value: Any = _rows(data)
+        paths = [f"csv::{name}" for name in value[0]]
+    else:
+        value, paths = data, [path_text(path) for path in shape(data).leaves]
+    gold = {"input": source, "format": target, "paths": paths, "value": value, "example": _WRITERS[target](data).strip()}
+    name = f"{'Text' if source == 'text' else source.upper()} to {target.upper()}"
+    return Task("structeval_text", query, None, to_json(gold), {"task_name": name, "input": source, "format": target})

@@ -1,0 +1,28 @@
+"""What a build is asked to do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class OwnData:
+    # "logs", "schemas" or "tasks".
+    kind: str
+    name: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Plan:
+    offline: bool = False
+    sources: Mapping[str, Path] = field(default_factory=dict)
+    # For each source, our name for a column and the source's.
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    only: tuple[str, ...] = ()
+    own: tuple[OwnData, ...] = ()
+    generated: int = 1000
+    seed: int = 0
+    complex_json_train: int = 7000
+    complex_json_test: int = 1000
+    structeval_instruction: str | None = None
