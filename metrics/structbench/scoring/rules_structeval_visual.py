@@ -42,7 +42,7 @@ def _published_fault(language: str, picture: Rendering) -> str:
         return ""
     if language in ("react", "vue"):
         return picture.error or picture.warning or ("" if picture.mounted else "the component rendered nothing")
-    return picture.error
+    return picture.error or (picture.warning if language == "angular" else "")
 
 
 def _strict_fault(language: str, picture: Rendering) -> str:

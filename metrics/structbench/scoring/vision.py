@@ -26,7 +26,7 @@ class Rendering:
     png: bytes | None = None
     # An uncaught exception, or the compiler's complaint.
     error: str = ""
-    # The first message to `console.error`.
+    # What only published rules object to: a call of `console.error`, or error-like text on an Angular page.
     warning: str = ""
     blank: bool = False
     # Whether a component put anything on the page.

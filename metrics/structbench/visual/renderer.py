@@ -1,0 +1,94 @@
+"""All 13 formats behind one `render`, with a cache and a bound on how much runs at once."""
+
+import base64
+import os
+import queue
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..scoring.vision import Rendering
+from . import compiled, needs
+from .pictures import finished
+from .store import Store, digest
+
+
+@cache
+def _version() -> str:
+    """Pictures are reused only by the code that made them."""
+    here = Path(__file__).parent
+    return digest(*(path.read_bytes() for path in sorted([*here.glob("*.py"), *here.glob("web/*.*")])))
+
+
+class _Slot:
+    """One core's worth of rendering, with its own thread for its own browser."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "structbench-browser")
+        self._browser: Any = None
+
+    def render(self, language: str, code: str, seconds: float | None) -> Rendering:
+        if language in compiled.SECONDS:
+            return compiled.render(language, code, seconds)
+        if self._browser is None:
+            from .browser import Browser
+
+            self._browser = Browser()
+        rendering: Rendering = self._thread.submit(self._browser.render, language, code, seconds).result()
+        return rendering
+
+    def close(self) -> None:
+        if self._browser is not None:
+            self._thread.submit(self._browser.close)
+        self._thread.shutdown()
+
+
+class Renderers:
+    def __init__(self, allow_unsandboxed: bool = False, seconds: float | None = None, slots: int | None = None) -> None:
+        self._allow_unsandboxed, self._seconds = allow_unsandboxed, seconds
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._slots = [_Slot() for _ in range(slots or min(cores, 8))]
+        # Last in, first out, so that a second browser starts only when the first is busy.
+        self._free: queue.LifoQueue[_Slot] = queue.LifoQueue()
+        for slot in self._slots:
+            self._free.put(slot)
+        self._store = Store("pictures")
+        self._missing: dict[str, str | None] = {}
+        self._probing = threading.Lock()
+        # Results that may depend on the machine's load or state are not kept beyond this run.
+        self._this_run: dict[str, Rendering] = {}
+
+    def missing(self, language: str) -> str | None:
+        with self._probing:
+            if language not in self._missing:
+                self._missing[language] = needs.missing(language, self._allow_unsandboxed)
+            return self._missing[language]
+
+    def render_afresh(self, language: str, code: str) -> Rendering:
+        if problem := self.missing(language):
+            return Rendering(broken=problem)
+        slot = self._free.get()
+        try:
+            return finished(slot.render(language, code, self._seconds))
+        finally:
+            self._free.put(slot)
+
+    def render(self, language: str, code: str) -> Rendering:
+        key = digest(_version(), language, code)
+        with self._store.lock(key):
+            if stored := self._store.get(key):
+                return Rendering(**stored | {"png": stored["png"] and base64.b64decode(stored["png"])})
+            rendering = self._this_run.get(key) or self.render_afresh(language, code)
+            lacks_package = language in compiled.SECONDS and ("not found" in rendering.error or "No module" in rendering.error)
+            if rendering.limit or rendering.broken or lacks_package:
+                self._this_run[key] = rendering
+            else:
+                self._store.put(key, asdict(rendering) | {"png": rendering.png and base64.b64encode(rendering.png).decode()})
+            return rendering
+
+    def close(self) -> None:
+        for slot in self._slots:
+            slot.close()

@@ -1,0 +1,54 @@
+// Runs before any script of the page. It tracks timers, so that the picture is taken as soon as the page is idle.
+(() => {
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+
+  const now = performance.now.bind(performance);
+  const sleep = ((later) => (ms) => new Promise((done) => later(done, ms)))(window.setTimeout.bind(window));
+  // When each callback that has not yet run is due.
+  const due = new Map();
+
+  function track(start, stop, kind) {
+    const [schedule, cancel] = [window[start], window[stop]];
+    window[start] = function (callback, delay, ...rest) {
+      if (typeof callback !== "function") return schedule.call(window, callback, delay, ...rest);
+      const id = schedule.call(window, function (...args) {
+        due.delete(kind + id);
+        return callback.apply(this, args);
+      }, delay, ...rest);
+      due.set(kind + id, now() + (Number(delay) || 0));
+      return id;
+    };
+    window[stop] = (id) => {
+      due.delete(kind + id);
+      cancel.call(window, id);
+    };
+  }
+  track("setTimeout", "clearTimeout", "timer");
+  track("setInterval", "clearInterval", "timer");
+  track("requestAnimationFrame", "cancelAnimationFrame", "frame");
+
+  const structbench = {
+    ready: undefined,
+    async settle(seconds) {
+      await structbench.ready;
+      const end = now() + 1000 * seconds;
+      // Two quiet turns in a row, since a framework may start a timer only after its own first turn.
+      for (let quiet = 0; quiet < 2 && now() < end; ) {
+        await sleep(8);
+        quiet = [...due.values()].some((time) => time < end) ? 0 : quiet + 1;
+      }
+      await document.fonts.ready;
+      const root = document.documentElement;
+      const text = document.body?.innerText ?? "";
+      const shown = (element) => !["root", "app"].includes(element.id) && element.getClientRects().length > 0;
+      return {
+        width: Math.max(root?.scrollWidth ?? 0, innerWidth),
+        height: Math.max(root?.scrollHeight ?? 0, innerHeight),
+        bottom: Math.ceil(document.getElementById("root")?.getBoundingClientRect().bottom ?? innerHeight),
+        mounted: text.trim() !== "" || [...document.querySelectorAll("body *")].some(shown),
+        error_texts: ["Cannot GET /", "Error:", "Failed to compile"].filter((phrase) => text.includes(phrase)),
+      };
+    },
+  };
+  Object.defineProperty(window, "structbench", { value: structbench });
+})();
