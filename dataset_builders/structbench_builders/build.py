@@ -136,7 +136,9 @@ def _previous_files(out: Path) -> set[str]:
     if (out / manifests.NAME).exists():
         return set(manifests.data_files(manifests.read_manifest(out)))
     if out.is_file() or (out / CARD).exists():
-        raise InputError(f"{out} holds something other than a structbench build; choose a new or empty folder for --out")
+        raise InputError(
+            f"{out} holds something other than a structbench build; choose a new or empty folder for --out"
+        )
     return set()
 
 

@@ -70,7 +70,9 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
         seed = self.plan.seed
         for number in range(self.plan.generated):
             task = generate(Random(f"{seed}/{config}/{number}"), number)
-            yield Entry(config, GENERATED, f"gen{seed}-{number:05}", task, GENERATED, f"generated {config} row {number}")
+            yield Entry(
+                config, GENERATED, f"gen{seed}-{number:05}", task, GENERATED, f"generated {config} row {number}"
+            )
 
     def _info(self) -> Any:
         return datasets.DatasetInfo(features=FEATURES)
@@ -81,7 +83,9 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
             read.setdefault((entry.config, entry.split), []).append(entry)
         entries: dict[tuple[str, str], Any] = dict(read)
         if self.plan.generated:
-            entries |= {(config, GENERATED): self._generated(config, make) for config, make in self.generators().items()}
+            entries |= {
+                (config, GENERATED): self._generated(config, make) for config, make in self.generators().items()
+            }
         # One run writes every config, so each split's name says which config it is of.
         self.parts = {f"{config}.{split}".replace("-", "_"): (config, split) for config, split in entries}
         return [datasets.SplitGenerator(name, {"entries": entries[part]}) for name, part in self.parts.items()]

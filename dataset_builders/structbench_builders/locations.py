@@ -67,7 +67,9 @@ class Location:
         with _resolving() as cache:
             factory = datasets.load.dataset_module_factory(path, revision=self.revision, cache_dir=cache)
             for config in factory.builder_configs_parameters.builder_configs or ():
-                config._resolve_data_files(factory.builder_kwargs["base_path"], datasets.DownloadConfig(cache_dir=cache))
+                config._resolve_data_files(
+                    factory.builder_kwargs["base_path"], datasets.DownloadConfig(cache_dir=cache)
+                )
                 found = {str(split): list(map(str, names)) for split, names in config.data_files.items()}
                 self.files[config.name] = found
 

@@ -63,7 +63,11 @@ def read_completion(body: Any, index: int = 0) -> Completion:
         choice = body["choices"][index]
         message = choice["message"] if "message" in choice else {"content": choice["text"]}
         finish = choice.get("finish_reason")
-        if message.get("content") is None and finish != "length" and not (message.get("refusal") or message.get("tool_calls")):
+        if (
+            message.get("content") is None
+            and finish != "length"
+            and not (message.get("refusal") or message.get("tool_calls"))
+        ):
             raise ApiError(f"the reply has no content (finish_reason {finish})")
         usage = body.get("usage") or {}
         text = reply_text({"content": message.get("content") or message.get("refusal")})
@@ -75,7 +79,9 @@ def read_completion(body: Any, index: int = 0) -> Completion:
 def _retry_after(response: requests.Response) -> float | None:
     value = response.headers.get("Retry-After", "")
     try:
-        seconds = float(value) if value[:1].isdigit() else email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+        seconds = (
+            float(value) if value[:1].isdigit() else email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+        )
     except ValueError:
         return None
     return min(max(seconds, 0.0), _LONGEST_WAIT)
@@ -126,7 +132,9 @@ class Endpoint:
                 self._url, json=body, headers=headers, timeout=(10, self._timeout), **self._local.settings
             )
         except requests.RequestException as error:
-            self._reached = self._reached or not re.search("NewConnection|NameResolution|ConnectTimeout|SSL|Proxy", repr(error))
+            self._reached = self._reached or not re.search(
+                "NewConnection|NameResolution|ConnectTimeout|SSL|Proxy", repr(error)
+            )
             raise ApiError(self._public(f"{type(error).__name__}: {error}")) from None
         self._reached = True
         status = response.status_code

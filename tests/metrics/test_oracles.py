@@ -63,7 +63,17 @@ def test_published_shares_lm_evals_faults(schema):
     peer, task = lm_eval_scorer(), row("jsonschema", schema)
     texts = ["a", "e\u0301", "²", "ß", "ss", "a\x1c", "a\n", "a]", "a{e}", "&", "red", "a@b", "x:y", "\ud800"]
     replies = [json.dumps(text) for text in texts]
-    replies += ["null", "true", "NaN", '{"a":1}', '[{"a":1}]', '{"ab":null}', "```json\n1\n```", "json\xa01", " ```1``` "]
+    replies += [
+        "null",
+        "true",
+        "NaN",
+        '{"a":1}',
+        '[{"a":1}]',
+        '{"ab":null}',
+        "```json\n1\n```",
+        "json\xa01",
+        " ```1``` ",
+    ]
     for reply in replies:
         assert score(reply, task).metrics == peer(reply, task), reply
 
@@ -71,7 +81,9 @@ def test_published_shares_lm_evals_faults(schema):
 def wrong_verdicts(instances):
     scores = score_many([reply for reply, _, _ in instances], [task for _, task, _ in instances], "strict")
     pairs = zip(instances, scores, strict=True)
-    return [(task["id"], result) for (_, task, valid), result in pairs if result.metrics.get("schema_compliance") != valid]
+    return [
+        (task["id"], result) for (_, task, valid), result in pairs if result.metrics.get("schema_compliance") != valid
+    ]
 
 
 def test_strict_is_right_on_the_json_schema_suite():

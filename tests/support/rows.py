@@ -4,7 +4,9 @@ import json
 
 
 def row(task_type, schema=None, gold=None, **columns):
-    as_text = {name: None if value is None else json.dumps(value) for name, value in (("schema", schema), ("gold", gold))}
+    as_text = {
+        name: None if value is None else json.dumps(value) for name, value in (("schema", schema), ("gold", gold))
+    }
     return {"id": "r", "prompt": "", "task_type": task_type, **as_text, **columns}
 
 

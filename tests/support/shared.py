@@ -27,7 +27,11 @@ def shared_lines(name):
 def labelled_instances(name, step=1):
     """(reply, row, whether it is valid) for every instance of every `step`th schema."""
     return [
-        (instance["text"], {"id": line["unique_id"], "schema": line["schema"], "task_type": "jsonschema"}, instance["valid"])
+        (
+            instance["text"],
+            {"id": line["unique_id"], "schema": line["schema"], "task_type": "jsonschema"},
+            instance["valid"],
+        )
         for line in shared_lines(f"oracles/{name}.jsonl.gz")[::step]
         for instance in line["instances"]
     ]

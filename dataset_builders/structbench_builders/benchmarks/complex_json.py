@@ -57,14 +57,18 @@ class ComplexJson(Builder):
         count = 0
         for count, row in enumerate((row for name in self.source.configs for row in self.source.rows(name)), 1):
             if count <= train + test:
-                task = Task("complex_json", _prompt(row.fields["prompt"]), None, self._gold(row), {"upstream_id": count - 1})
+                task = Task(
+                    "complex_json", _prompt(row.fields["prompt"]), None, self._gold(row), {"upstream_id": count - 1}
+                )
                 split = "train" if count <= train else "test"
                 yield Entry(_CONFIG, split, f"{count - 1:05}", task, self.about.name, row.place)
         options = "see --complex-json-train and --complex-json-test"
         if count > train + test:
             self.notes.append(f"Used the first {train + test:,} of the source's {count:,} rows; {options}.")
         elif count < train + test:
-            self.notes.append(f"The source has {count:,} rows, which leaves {max(count - train, 0):,} for test; {options}.")
+            self.notes.append(
+                f"The source has {count:,} rows, which leaves {max(count - train, 0):,} for test; {options}."
+            )
 
     def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
         return {_CONFIG: lambda rng, number: instructions_task(rng)}

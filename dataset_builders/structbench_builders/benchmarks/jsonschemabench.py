@@ -23,7 +23,9 @@ _CONFIGS = {
     "Snowplow": "snowplow",
     "WashingtonPost": "washingtonpost",
 }
-_BY_NAME = {folded(name): f"jsonschema-{ours}" for theirs, ours in _CONFIGS.items() for name in (theirs, f"jsonschema{ours}")}
+_BY_NAME = {
+    folded(name): f"jsonschema-{ours}" for theirs, ours in _CONFIGS.items() for name in (theirs, f"jsonschema{ours}")
+}
 
 
 def schema_task(schema: str | None, example: str | None = None, **meta: object) -> Task:
@@ -42,7 +44,12 @@ def _generate(difficulty: str, rng: Random, number: int) -> Task:
 
 def _config(row: SourceRow) -> str:
     """From the source's config, else a column, else a folder or file that is named after one."""
-    for name in (row.config, row.fields.get("config"), row.path.name.partition(".")[0], *reversed(row.path.parent.parts)):
+    for name in (
+        row.config,
+        row.fields.get("config"),
+        row.path.name.partition(".")[0],
+        *reversed(row.path.parent.parts),
+    ):
         if folded(name) in _BY_NAME:
             return _BY_NAME[folded(name)]
     raise InputError(

@@ -90,9 +90,13 @@ class OwnBuilder(Builder):
         if unparsed:
             shown = "\n".join(unparsed[:_SHOWN])
             if not parsed:
-                raise InputError(f"no line of {path} is a syslog or an Apache access line; for other data use --tasks\n{shown}")
+                raise InputError(
+                    f"no line of {path} is a syslog or an Apache access line; for other data use --tasks\n{shown}"
+                )
             # The lines themselves stay out of the notes, which go into a manifest that may be pushed.
-            self.notes.append(f"Left out {len(unparsed):,} of {parsed + len(unparsed):,} lines, which could not be parsed.")
+            self.notes.append(
+                f"Left out {len(unparsed):,} of {parsed + len(unparsed):,} lines, which could not be parsed."
+            )
             log.warning("%s: %d lines could not be parsed, among them:\n%s", self._data.name, len(unparsed), shown)
 
     def _schemas(self, path: Path) -> _Found:
@@ -121,12 +125,18 @@ class OwnBuilder(Builder):
                     f"{path}, {place}: a task needs a prompt, and a schema, gold or both; the columns are "
                     f"{', '.join(record)}. Fill them in, or map one with --column {self._data.name}.gold=THEIR_NAME"
                 )
-            task_type = fields.get("task_type") or ("ifparse" if schema and gold else "jsonschema" if schema else "complex_json")
+            task_type = fields.get("task_type") or (
+                "ifparse" if schema and gold else "jsonschema" if schema else "complex_json"
+            )
             if task_type == "ifparse" and gold and not gold.lstrip().startswith("{"):
                 raise InputError(f"{path}, {place}: the gold must be a JSON object. {self.remedy}")
             meta = {name: value for name, value in record.items() if name not in columns.values()}
             name = str("" if fields.get("id") is None else fields["id"]).strip() or f"{number:06}"
-            yield Task(task_type, fields["prompt"], schema, gold, meta | _meta(fields.get("meta"))), name, f"{path}, {place}"
+            yield (
+                Task(task_type, fields["prompt"], schema, gold, meta | _meta(fields.get("meta"))),
+                name,
+                f"{path}, {place}",
+            )
 
 
 def _is_json(text: str) -> bool:

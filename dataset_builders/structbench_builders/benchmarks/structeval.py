@@ -76,6 +76,12 @@ def upstream_task(fields: Mapping[str, Any]) -> Task:
     return Task("structeval_text", query, None, to_json(gold), meta)
 
 
+def task_name(fields: Mapping[str, Any]) -> str:
+    """The six-character id, whose leading zeros a spreadsheet drops."""
+    name = str(fields["task_id"])
+    return name.zfill(6) if name.isdigit() else name
+
+
 def config_of(task: Task) -> str:
     return task.task_type.replace("_", "-")
 
@@ -107,9 +113,7 @@ class StructEval(Builder):
                 except ValueError as error:
                     raise InputError(f"{row.place}: {error}. {self.remedy}") from None
                 split = "test" if undivided and row.split == "train" else row.split
-                # A spreadsheet drops the leading zeros of the six-character id.
-                name = str(row.fields["task_id"])
-                yield Entry(config_of(task), split, name.zfill(6) if name.isdigit() else name, task, self.about.name, row.place)
+                yield Entry(config_of(task), split, task_name(row.fields), task, self.about.name, row.place)
 
     def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
         return {

@@ -78,5 +78,7 @@ def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator
         for number, (place, value) in enumerate(json_values(path, text)):
             for record in _unwrapped(value, is_header) if number == 0 else (value,):
                 if not isinstance(record, dict):
-                    raise InputError(f"{path}, {place}: expected a JSON object for each record, not {str(record)[:40]!r}")
+                    raise InputError(
+                        f"{path}, {place}: expected a JSON object for each record, not {str(record)[:40]!r}"
+                    )
                 yield place, record

@@ -46,7 +46,10 @@ def _user_agent(rng: Random) -> str | None:
 
 
 def _client(rng: Random) -> str:
-    others = (f"2001:db8:{vocabulary.hexadecimal(rng, 4)}::{rng.randint(1, 99)}", f"crawl-{rng.randint(1, 99)}.{vocabulary.hostname(rng)}")
+    others = (
+        f"2001:db8:{vocabulary.hexadecimal(rng, 4)}::{rng.randint(1, 99)}",
+        f"crawl-{rng.randint(1, 99)}.{vocabulary.hostname(rng)}",
+    )
     return vocabulary.address(rng) if rng.random() < 0.85 else rng.choice(others)
 
 
@@ -72,7 +75,7 @@ def access_line(rng: Random) -> tuple[str, AccessLine]:
         user_agent=_user_agent(rng) if combined else None,
     )
     line = (
-        f'{fields.client} {fields.ident or "-"} {fields.user or "-"} [{fields.timestamp}] '
+        f"{fields.client} {fields.ident or '-'} {fields.user or '-'} [{fields.timestamp}] "
         f'"{method} {fields.path} {fields.protocol}" {status} {"-" if fields.bytes is None else fields.bytes}'
     )
     return (f"{line} {_quoted(fields.referer)} {_quoted(fields.user_agent)}" if combined else line), fields

@@ -67,7 +67,9 @@ class _Writer:
         if "missing_commas" in self._faults and struck and len(items) > 1:
             ends[rng.randrange(len(items) - 1)] = ""
         if "comments" in self._faults and depth == 0:
-            ends[rng.randrange(len(items) - 1)] += rng.choice((" // {}", " /* {} */", " # {}")).format(rng.choice(_COMMENTS))
+            ends[rng.randrange(len(items) - 1)] += rng.choice((" // {}", " /* {} */", " # {}")).format(
+                rng.choice(_COMMENTS)
+            )
         lines = [item + end for item, end in zip(items, ends, strict=True)]
         if not self._indented:
             return brackets[0] + " ".join(lines) + brackets[1]

@@ -72,7 +72,9 @@ def _with_attribute(data: dict[str, Any]) -> dict[str, Any]:
     """The root's first field as an XML attribute, where it is a single value."""
     ((root, record),) = data.items()
     first = next(iter(record))
-    return {root: {(f"@{key}" if key == first and type(value) is not list else key): value for key, value in record.items()}}
+    return {
+        root: {(f"@{key}" if key == first and type(value) is not list else key): value for key, value in record.items()}
+    }
 
 
 def _generation(data: dict[str, Any], target: str) -> str:
@@ -131,6 +133,12 @@ def document_task(rng: Random, number: int) -> Task:
         paths = [f"csv::{name}" for name in value[0]]
     else:
         value, paths = data, [path_text(path) for path in shape(data).leaves]
-    gold = {"input": source, "format": target, "paths": paths, "value": value, "example": _WRITERS[target](data).strip()}
+    gold = {
+        "input": source,
+        "format": target,
+        "paths": paths,
+        "value": value,
+        "example": _WRITERS[target](data).strip(),
+    }
     name = f"{'Text' if source == 'text' else source.upper()} to {target.upper()}"
     return Task("structeval_text", query, None, to_json(gold), {"task_name": name, "input": source, "format": target})

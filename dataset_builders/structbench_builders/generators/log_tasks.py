@@ -41,10 +41,14 @@ _TIME_OF_DAY = {
     "minute": _field("integer", "The minute", lambda line: int(_clock(line)[3:5])),
 }
 _SYSLOG = {
-    "timestamp": _field("string", "The date and time exactly as written, padding included", lambda line: line.timestamp),
+    "timestamp": _field(
+        "string", "The date and time exactly as written, padding included", lambda line: line.timestamp
+    ),
     "host": _field("string", "The host name, which follows the time", lambda line: line.host),
     "program": _field("string", "The name after the host, less any [pid] and the colon", lambda line: line.program),
-    "pid": _field("integer|null", "The number in brackets joined to the program's name, or null", lambda line: line.pid),
+    "pid": _field(
+        "integer|null", "The number in brackets joined to the program's name, or null", lambda line: line.pid
+    ),
     "message": _field(
         "string", "All that follows the program's colon and one space, exactly as written", lambda line: line.message
     ),
@@ -52,7 +56,9 @@ _SYSLOG = {
     "month_number": _field("integer", "The month, from 1 to 12", lambda line: _date(line)[0]),
     "day": _field("integer", "The day of the month", lambda line: _date(line)[1]),
     **_TIME_OF_DAY,
-    "has_pid": _field("boolean", "Whether a number in brackets is joined to the program's name", lambda line: line.pid is not None),
+    "has_pid": _field(
+        "boolean", "Whether a number in brackets is joined to the program's name", lambda line: line.pid is not None
+    ),
     "source": _field(
         "string",
         "kernel if the program is named kernel, else userspace",
@@ -71,26 +77,37 @@ _ACCESS = {
     "user": _field("string|null", "The user name: the third field; null if it is -", lambda line: line.user),
     "timestamp": _field("string", "What stands between the square brackets, as written", lambda line: line.timestamp),
     "method": _field("string|null", f"The request's method; {_NO_REQUEST}", lambda line: line.method),
-    "path": _field("string|null", f'The request\'s target with its query, \\" read as "; {_NO_REQUEST}', lambda line: line.path),
+    "path": _field(
+        "string|null", f'The request\'s target with its query, \\" read as "; {_NO_REQUEST}', lambda line: line.path
+    ),
     "protocol": _field("string|null", "The request's protocol, such as HTTP/1.1, or null", lambda line: line.protocol),
     "status": _field("integer", "The status code", lambda line: line.status),
     "bytes": _field("integer|null", "The size after the status; null if it is -", lambda line: line.bytes),
     "referer": _field("string|null", f"The second quoted field, {_UNESCAPED}", lambda line: line.referer),
     "user_agent": _field("string|null", f"The third quoted field, {_UNESCAPED}", lambda line: line.user_agent),
     **_TIME_OF_DAY,
-    "time_iso": _field("string", "The time as YYYY-MM-DDTHH:MM:SS+HH:MM, in its own zone", lambda line: line.time.isoformat()),
+    "time_iso": _field(
+        "string", "The time as YYYY-MM-DDTHH:MM:SS+HH:MM, in its own zone", lambda line: line.time.isoformat()
+    ),
     "date": _field("string", "The date as YYYY-MM-DD", lambda line: line.time.date().isoformat()),
     "verb": _field("string", "The request's method", lambda line: line.method, _METHODS),
     "resource": _field("string", "The request's target up to any ?", lambda line: line.path.partition("?")[0]),
-    "query": _field("string|null", "What follows the target's first ?, or null", lambda line: line.path.partition("?")[2] or None),
+    "query": _field(
+        "string|null", "What follows the target's first ?, or null", lambda line: line.path.partition("?")[2] or None
+    ),
     "http_version": _field("number", "The number after HTTP/", lambda line: float(line.protocol[5:])),
     "status_text": _field("string", "The status code, as a string", lambda line: str(line.status)),
     "status_class": _field(
-        "string", "By the status code's first digit, 1 to 5 in the order listed", lambda line: _CLASSES[line.status // 100 - 1], _CLASSES
+        "string",
+        "By the status code's first digit, 1 to 5 in the order listed",
+        lambda line: _CLASSES[line.status // 100 - 1],
+        _CLASSES,
     ),
     "is_error": _field("boolean", "Whether the status code is 400 or more", lambda line: line.status >= 400),
     "size": _field("integer", "The size after the status; 0 if it is -", lambda line: line.bytes or 0),
-    "has_referer": _field("boolean", "Whether a second quoted field is there and is not -", lambda line: line.referer is not None),
+    "has_referer": _field(
+        "boolean", "Whether a second quoted field is there and is not -", lambda line: line.referer is not None
+    ),
 }
 
 # Each layout lists fields; `name(a b)` nests them in an object.
@@ -119,7 +136,9 @@ def _object(members: dict[str, Any]) -> dict[str, Any]:
 def _fill(layout: str, fields: dict[str, _Field], parsed: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     members, gold = {}, {}
     for name, inner in re.findall(r"(\w+)(?:\((.*?)\))?", layout):
-        members[name], gold[name] = _fill(inner, fields, parsed) if inner else (fields[name].schema, fields[name].read(parsed))
+        members[name], gold[name] = (
+            _fill(inner, fields, parsed) if inner else (fields[name].schema, fields[name].read(parsed))
+        )
     return _object(members), gold
 
 
@@ -134,7 +153,13 @@ def _task(line: str, parsed: SyslogLine | AccessLine, layout: str, **meta: Any) 
         f"schema. Each field's description says what it holds.\n\nLine:\n{line}\n\nSchema:\n{to_json(schema)}\n\n"
         "Reply with the JSON object only: no Markdown fence, and no text before or after it."
     )
-    return Task("ifparse", prompt, to_json(schema), to_json(gold), {"source_type": kind, "layout": layout, "raw_log": line, **meta})
+    return Task(
+        "ifparse",
+        prompt,
+        to_json(schema),
+        to_json(gold),
+        {"source_type": kind, "layout": layout, "raw_log": line, **meta},
+    )
 
 
 def varied_task(rng: Random, line: str, parsed: SyslogLine | AccessLine) -> Task:

@@ -74,14 +74,19 @@ def _shapes(rng: Random) -> _Scene:
     title, colours = vocabulary.title(rng), rng.sample(list(_COLOURS), rng.randint(2, 4))
     shapes = [(rng.choice(("circle", "square", "triangle")), colour, _COLOURS[colour]) for colour in colours]
     listed = ", ".join(f"a {shape} in {colour} (#{code})" for shape, colour, code in shapes)
-    requirements = [f"Draw a row of filled shapes that do not overlap. From left to right: {listed}.", f'Write "{title}" above them.']
+    requirements = [
+        f"Draw a row of filled shapes that do not overlap. From left to right: {listed}.",
+        f'Write "{title}" above them.',
+    ]
     questions: list[tuple[str, object]] = [
         ("What text stands above the shapes?", title),
         ("How many shapes are there?", len(shapes)),
         ("What kind of shape is on the far left?", shapes[0][0]),
         ("What colour is the shape on the far right?", shapes[-1][1]),
     ]
-    return _Scene("shapes", {"title": title, "shapes": shapes}, requirements, questions, [title, *(s[2] for s in shapes)])
+    return _Scene(
+        "shapes", {"title": title, "shapes": shapes}, requirements, questions, [title, *(s[2] for s in shapes)]
+    )
 
 
 def _flow(rng: Random) -> _Scene:
@@ -98,7 +103,9 @@ def _flow(rng: Random) -> _Scene:
         (f"Which box does the arrow from {labels[0]} point to?", labels[1]),
         (f"Which box is {paint['colour']}?", marked),
     ]
-    return _Scene("flow", {"labels": labels, "across": across, "marked": marked, **paint}, requirements, questions, labels)
+    return _Scene(
+        "flow", {"labels": labels, "across": across, "marked": marked, **paint}, requirements, questions, labels
+    )
 
 
 def _page(rng: Random, styled: bool) -> _Scene:
@@ -140,10 +147,14 @@ def picture_task(rng: Random, number: int) -> Task:
     scene = rng.choice(scenes)(rng) if scenes else _page(rng, styled="markdown" not in (source, target))
     form = _FORMS.get(target, f"{_NAMES[target]} code")
     if source == "text":
-        query = f"Write {form}. It must work with no network.\n\n" + "\n".join(f"- {line}" for line in scene.requirements)
+        query = f"Write {form}. It must work with no network.\n\n" + "\n".join(
+            f"- {line}" for line in scene.requirements
+        )
     else:
         code = code_for(scene.kind, source, scene.parameters)
-        query = f"Convert this {_NAMES[source]} to {form}, keeping its text, order and colours.\n\n<code>\n{code}\n</code>"
+        query = (
+            f"Convert this {_NAMES[source]} to {form}, keeping its text, order and colours.\n\n<code>\n{code}\n</code>"
+        )
     gold = {
         "input": source,
         "format": target,
@@ -151,5 +162,10 @@ def picture_task(rng: Random, number: int) -> Task:
         "questions": [{"question": question, "answer": str(answer)} for question, answer in scene.questions],
         "example": code_for(scene.kind, target, scene.parameters),
     }
-    meta = {"task_name": f"{_NAMES.get(source, 'Text')} to {_NAMES[target]}", "input": source, "format": target, "scene": scene.kind}
+    meta = {
+        "task_name": f"{_NAMES.get(source, 'Text')} to {_NAMES[target]}",
+        "input": source,
+        "format": target,
+        "scene": scene.kind,
+    }
     return Task("structeval_visual", query, None, to_json(gold), meta)

@@ -49,7 +49,10 @@ def _user_profile(rng: Random, note: str) -> dict[str, Any]:
         "bio": note,
         "manager": rng.choice((None, vocabulary.handle(rng))),
         "interests": rng.sample(vocabulary.NOUNS, rng.randint(2, 4)),
-        "address": {"floor": rng.randint(0, 30), "city": rng.choice([*vocabulary.CITIES, "Malmö", "São Paulo", "Kraków"])},
+        "address": {
+            "floor": rng.randint(0, 30),
+            "city": rng.choice([*vocabulary.CITIES, "Malmö", "São Paulo", "Kraków"]),
+        },
     }
 
 
@@ -67,7 +70,11 @@ def _tool_call(rng: Random, note: str) -> dict[str, Any]:
 def _market_trade(rng: Random, note: str) -> dict[str, Any]:
     price, order = round(rng.uniform(2, 900), 2), rng.choice(_ORDERS)
     fills: list[dict[str, Any]] = [
-        {"price": round(price + rng.uniform(-1, 1), 2), "shares": rng.randint(1, 500), "venue": rng.choice(vocabulary.CITIES)}
+        {
+            "price": round(price + rng.uniform(-1, 1), 2),
+            "shares": rng.randint(1, 500),
+            "venue": rng.choice(vocabulary.CITIES),
+        }
         for _ in range(rng.randint(1, 3))
     ]
     return {

@@ -63,7 +63,12 @@ class _Grower:
         if kind in ("integer", "number"):
             step = rng.choice((2, 5, 10, 25)) if kind == "integer" else rng.choice((0.5, 0.25))
             value = round(value / step) * step
-            return {"type": kind, "multipleOf": step, "exclusiveMinimum": value - 3 * step, "exclusiveMaximum": value + 9 * step}, value
+            return {
+                "type": kind,
+                "multipleOf": step,
+                "exclusiveMinimum": value - 3 * step,
+                "exclusiveMaximum": value + 9 * step,
+            }, value
         if kind == "array":
             return schema | {"contains": {"const": value[0]}}, value
         if choice == 2 and kind == "string":
@@ -72,7 +77,9 @@ class _Grower:
 
     def object(self, entity: Entity, depth: int) -> Pair:
         rng = self.rng
-        pairs = {field.name: self.field(field) for field in vocabulary.some_fields(rng, entity, *self.difficulty.fields)}
+        pairs = {
+            field.name: self.field(field) for field in vocabulary.some_fields(rng, entity, *self.difficulty.fields)
+        }
         for part in vocabulary.some_parts(rng, entity, 2) if depth else ():
             schema, value = self.object(part, depth - 1)
             if self.difficulty.repertoire and rng.random() < 0.45:
@@ -101,7 +108,10 @@ class _Grower:
         body, example = self.object(entity, self.rng.randint(*self.difficulty.depth))
         if self.rng.random() < 0.08:
             body, example = {"type": "array", "items": body, "minItems": 1}, [example]
-        uris = {"2020-12": "https://json-schema.org/draft/2020-12/schema", "draft-07": "http://json-schema.org/draft-07/schema#"}
+        uris = {
+            "2020-12": "https://json-schema.org/draft/2020-12/schema",
+            "draft-07": "http://json-schema.org/draft-07/schema#",
+        }
         head = {"$schema": uris[self.draft]} if self.draft else {}
         tail = {self.home: self.definitions} if self.definitions else {}
         return {**head, "title": entity.name.title(), **body, **tail}, example
@@ -131,11 +141,19 @@ def _patterned_keys(grower: _Grower, schema: Schema, example: dict[str, Any]) ->
         "additionalProperties": False,
         "minProperties": 1,
     }
-    _add(schema, example, rng.choice(("extensions", "annotations")), member, {prefix + rng.choice(vocabulary.NOUNS): vocabulary.title(rng)})
+    _add(
+        schema,
+        example,
+        rng.choice(("extensions", "annotations")),
+        member,
+        {prefix + rng.choice(vocabulary.NOUNS): vocabulary.title(rng)},
+    )
 
 
 def _tuple(grower: _Grower, schema: Schema, example: dict[str, Any]) -> None:
-    pairs = [grower.field(field) for field in vocabulary.some_fields(grower.rng, vocabulary.any_entity(grower.rng), 2, 3)]
+    pairs = [
+        grower.field(field) for field in vocabulary.some_fields(grower.rng, vocabulary.any_entity(grower.rng), 2, 3)
+    ]
     member: Schema = {"type": "array", "minItems": len(pairs), "maxItems": len(pairs)}
     # Draft 7 spells tuples in a way that published rules refuse, so there the items are alternatives.
     parts = [pair[0] for pair in pairs]
@@ -161,9 +179,19 @@ def _tagged_union(grower: _Grower, schema: Schema, example: dict[str, Any]) -> N
     for entity in rng.sample(list(vocabulary.ENTITIES.values()), rng.randint(2, 3)):
         pairs = {"variant": ({"const": entity.name}, entity.name)}
         pairs |= {field.name: grower.field(field) for field in vocabulary.some_fields(rng, entity, 1, 2)}
-        branch = {"type": "object", "properties": {name: pair[0] for name, pair in pairs.items()}, "required": list(pairs)}
+        branch = {
+            "type": "object",
+            "properties": {name: pair[0] for name, pair in pairs.items()},
+            "required": list(pairs),
+        }
         branches.append((branch, {name: pair[1] for name, pair in pairs.items()}))
-    _add(schema, example, rng.choice(("target", "payload")), {"oneOf": [pair[0] for pair in branches]}, rng.choice(branches)[1])
+    _add(
+        schema,
+        example,
+        rng.choice(("target", "payload")),
+        {"oneOf": [pair[0] for pair in branches]},
+        rng.choice(branches)[1],
+    )
 
 
 def _conditional(grower: _Grower, schema: Schema, example: dict[str, Any]) -> None:
@@ -172,7 +200,13 @@ def _conditional(grower: _Grower, schema: Schema, example: dict[str, Any]) -> No
     cut = rng.randint(5, 50)
     mode = rng.choice(modes)
     _add(schema, example, "mode", {"enum": modes}, mode)
-    _add(schema, example, "slots", {"type": "integer"}, cut + rng.randint(1, 9) if mode == modes[0] else rng.randint(0, cut))
+    _add(
+        schema,
+        example,
+        "slots",
+        {"type": "integer"},
+        cut + rng.randint(1, 9) if mode == modes[0] else rng.randint(0, cut),
+    )
     schema["if"] = {"properties": {"mode": {"const": modes[0]}}}
     schema["then"] = {"properties": {"slots": {"exclusiveMinimum": cut}}}
     schema["else"] = {"properties": {"slots": {"maximum": cut}}}
@@ -180,7 +214,11 @@ def _conditional(grower: _Grower, schema: Schema, example: dict[str, Any]) -> No
 
 def _composition(grower: _Grower, schema: Schema, example: dict[str, Any]) -> None:
     rng = grower.rng
-    base = {"type": "object", "properties": {"created_by": {"type": "string", "minLength": 3}}, "required": ["created_by"]}
+    base = {
+        "type": "object",
+        "properties": {"created_by": {"type": "string", "minLength": 3}},
+        "required": ["created_by"],
+    }
     extra = {"properties": {"revision": {"type": "integer", "minimum": 1}}, "required": ["revision"]}
     member: Schema = {"allOf": [grower.reference("authored", base), extra]}
     member |= {} if grower.old else {"unevaluatedProperties": False}

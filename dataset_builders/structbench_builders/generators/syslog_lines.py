@@ -116,7 +116,9 @@ def _timestamp(rng: Random) -> str:
     style, day = rng.random(), rng.randint(1, 28)
     if style < 0.15:
         fraction = rng.choice(("", f".{rng.randrange(10**6):06}"))
-        return f"{vocabulary.date(rng)}T{vocabulary.clock(rng)}{fraction}{rng.choice(('Z', '+00:00', '+02:00', '-05:00'))}"
+        return (
+            f"{vocabulary.date(rng)}T{vocabulary.clock(rng)}{fraction}{rng.choice(('Z', '+00:00', '+02:00', '-05:00'))}"
+        )
     return f"{rng.choice(MONTHS)} {day:{'02' if style < 0.4 else '2'}} {vocabulary.clock(rng)}"
 
 

@@ -7,18 +7,18 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-ADJECTIVES = (
-    "amber brisk coastal copper distant eastern gentle golden hidden hollow lunar misty narrow northern polar quiet "
-    "rapid rustic silver solar steady sunny tidal upper velvet wild"
-).split()
-NOUNS = (
-    "anchor basin beacon bridge canyon cedar comet delta ember falcon forge garden glacier harbor island lantern "
-    "maple meadow orchard otter prairie quarry ridge river summit willow"
-).split()
-CITIES = (
-    "Accra Adelaide Bergen Bogota Busan Calgary Cusco Dakar Denver Galway Hanoi Izmir Kyoto Leeds Lima Lyon Mombasa "
-    "Nantes Osaka Porto Pune Quito Riga Tartu Turin Utrecht"
-).split()
+ADJECTIVES = """
+amber brisk coastal copper distant eastern gentle golden hidden hollow lunar misty narrow northern polar quiet rapid
+rustic silver solar steady sunny tidal upper velvet wild
+""".split()
+NOUNS = """
+anchor basin beacon bridge canyon cedar comet delta ember falcon forge garden glacier harbor island lantern maple
+meadow orchard otter prairie quarry ridge river summit willow
+""".split()
+CITIES = """
+Accra Adelaide Bergen Bogota Busan Calgary Cusco Dakar Denver Galway Hanoi Izmir Kyoto Leeds Lima Lyon Mombasa Nantes
+Osaka Porto Pune Quito Riga Tartu Turin Utrecht
+""".split()
 _COUNTRIES = "AU BR CA DE EE ES FR GH IE IN IT JP KE KR NL NO PE PT TR US".split()
 _VERBS = "check move order pack paint refill replace review return schedule test weigh".split()
 
@@ -74,8 +74,12 @@ _KINDS: dict[str, tuple[dict[str, Any], Callable[[Random], Any]]] = {
     "city": _text(lambda rng: rng.choice(CITIES), minLength=2),
     "country": _text(lambda rng: rng.choice(_COUNTRIES), pattern="^[A-Z]{2}$"),
     "handle": _text(handle, pattern="^[a-z][a-z0-9_]+$", maxLength=32),
-    "code": _text(lambda rng: f"{rng.choice(NOUNS)[:3].upper()}-{rng.randint(1000, 9999)}", pattern=r"^[A-Z]{3}-\d{4}$"),
-    "version": _text(lambda rng: f"v{rng.randrange(9)}.{rng.randrange(30)}.{rng.randrange(9)}", pattern=r"^v\d+\.\d+\.\d+$"),
+    "code": _text(
+        lambda rng: f"{rng.choice(NOUNS)[:3].upper()}-{rng.randint(1000, 9999)}", pattern=r"^[A-Z]{3}-\d{4}$"
+    ),
+    "version": _text(
+        lambda rng: f"v{rng.randrange(9)}.{rng.randrange(30)}.{rng.randrange(9)}", pattern=r"^v\d+\.\d+\.\d+$"
+    ),
     "sha": _text(lambda rng: "c" + hexadecimal(rng, 7), pattern="^[0-9a-f]{8}$"),
     "date": _text(date, format="date"),
     "moment": _text(lambda rng: f"{date(rng)}T{clock(rng)}Z", format="date-time"),

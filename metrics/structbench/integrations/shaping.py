@@ -17,7 +17,9 @@ from ..scoring.result import Score
 _MOST = 0.2
 # How far through the checks a reply got. Empty, trivial and over-limit replies earn nothing.
 _PROGRESS = {"truncated": 0.4, "syntax": 0.4, "wrapper": 0.6, "schema": 0.8, "keys": 0.9, "values": 1.0}
-_NAME = re.compile(r"""["']([^"'\n]{1,80})["']\s*+:|^[ \t-]*+([\w.-]++)[ \t]*+[:=]|[{,][ \t]*+(\w++):|<([\w.-]++)""", re.M)
+_NAME = re.compile(
+    r"""["']([^"'\n]{1,80})["']\s*+:|^[ \t-]*+([\w.-]++)[ \t]*+[:=]|[{,][ \t]*+(\w++):|<([\w.-]++)""", re.M
+)
 _READ = 100_000
 
 

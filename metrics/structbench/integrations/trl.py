@@ -26,7 +26,9 @@ class _Reward:
                 "keep remove_unused_columns=False"
             )
         absent = [None] * len(completions)
-        wanted = [absent if columns.get(name) is None else columns[name] for name in ("id", "task_type", "schema", "gold")]
+        wanted = [
+            absent if columns.get(name) is None else columns[name] for name in ("id", "task_type", "schema", "gold")
+        ]
         if any(len(column) != len(completions) for column in wanted):
             raise ValueError(f"got {len(completions)} completions, but a column of another length")
         rewards: list[float | None] = []

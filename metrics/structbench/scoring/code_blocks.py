@@ -96,7 +96,9 @@ def _whole_fence(text: str, language: str) -> str | None:
         return None
     if language == "markdown":
         # A Markdown answer may hold fences of its own, or be just a block of another language.
-        wrapped = block["language"].lower() in ("markdown", "md") or (not block["language"] and block.end() == len(text))
+        wrapped = block["language"].lower() in ("markdown", "md") or (
+            not block["language"] and block.end() == len(text)
+        )
         return text[block.start("code") :].removesuffix(block["ticks"]) if wrapped else None
     return block["code"] if block.end() == len(text) else None
 

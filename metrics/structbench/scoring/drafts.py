@@ -52,7 +52,9 @@ def guarded_drafts(dialect: Dialect, overrides: Mapping[str, Callable[..., Any]]
         draft = type(self)
         if schema is not True and schema is not False and "$schema" in schema:
             draft = drafts.get(jsonschema.validators.validator_for(schema, default=draft), draft)
-        return draft(schema, format_checker=self.format_checker, registry=OFFLINE, _resolver=_resolver or self._resolver)
+        return draft(
+            schema, format_checker=self.format_checker, registry=OFFLINE, _resolver=_resolver or self._resolver
+        )
 
     extend: Any = jsonschema.validators.extend
     for stock in _STOCK:

@@ -39,9 +39,7 @@ def _prepare(key: _Key) -> Grader | Score:
     return grader
 
 
-_GRADERS: BoundedCache[_Key, Grader | Score] = BoundedCache(
-    _prepare, lambda key: len(key[2] or "") + len(key[3] or "")
-)
+_GRADERS: BoundedCache[_Key, Grader | Score] = BoundedCache(_prepare, lambda key: len(key[2] or "") + len(key[3] or ""))
 
 
 def prepare(row: Row, rules: str) -> Grader | Score:
@@ -53,7 +51,9 @@ def prepare(row: Row, rules: str) -> Grader | Score:
     try:
         # A jsonschema row's gold is only an example: leaving it out lets rows share a grader.
         gold = None if task_type == "jsonschema" else column_text(row, "gold")
-        return _GRADERS[rules, task_type if type(task_type) is str else str(task_type), column_text(row, "schema"), gold]
+        return _GRADERS[
+            rules, task_type if type(task_type) is str else str(task_type), column_text(row, "schema"), gold
+        ]
     except BadColumn as error:
         raise ValueError(f"row {row.get('id', '(no id)')!r}: {error}") from None
 
@@ -114,12 +114,16 @@ def score_lists(texts: list[str], rows: list[Row], rules: str, workers: int, vis
         plain = score_lists([texts[i] for i in rest], [rows[i] for i in rest], rules, workers, NO_VISION)
         scores = dict(zip(rest, plain, strict=True))
         with ThreadPoolExecutor(vision.concurrency) as threads:
-            scores.update(zip(seen, threads.map(lambda i: score_with(texts[i], rows[i], rules, vision), seen), strict=True))
+            scores.update(
+                zip(seen, threads.map(lambda i: score_with(texts[i], rows[i], rules, vision), seen), strict=True)
+            )
         return [scores[i] for i in range(len(rows))]
     workers = min(workers, len(rows) // _ROWS_PER_PROCESS)
     if workers <= 1:
         return [score_with(text, row, rules) for text, row in zip(texts, rows, strict=True)]
-    pairs = [(text, {name: row[name] for name in COLUMNS if name in row}) for text, row in zip(texts, rows, strict=True)]
+    pairs = [
+        (text, {name: row[name] for name in COLUMNS if name in row}) for text, row in zip(texts, rows, strict=True)
+    ]
     size = -(-len(pairs) // (workers * 4))
     with ProcessPoolExecutor(workers) as processes:
         chunks = processes.map(partial(_score_chunk, rules), (pairs[i : i + size] for i in range(0, len(pairs), size)))

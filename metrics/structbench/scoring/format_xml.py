@@ -75,7 +75,9 @@ def _load(code: str, disable_entities: bool) -> Any:
         if "amplification" in message:
             raise Limit("XML entities expand too far") from None
         cut = error.code in _CUT_OFF and code.startswith("<")
-        detail = f"XML: {'it ends while still open' if cut else message} at line {error.lineno}, column {error.offset + 1}"
+        detail = (
+            f"XML: {'it ends while still open' if cut else message} at line {error.lineno}, column {error.offset + 1}"
+        )
         raise Failure("truncated" if cut else "syntax", detail) from None
     except (ValueError, LookupError) as error:
         raise Failure("syntax", f"XML: {error}") from None

@@ -29,7 +29,10 @@ class _TextKeyLoader(_Loader):
         if isinstance(node, yaml.MappingNode):
             self.flatten_mapping(node)
             node.value = [
-                (yaml.ScalarNode("tag:yaml.org,2002:str", key.value) if isinstance(key, yaml.ScalarNode) else key, value)
+                (
+                    yaml.ScalarNode("tag:yaml.org,2002:str", key.value) if isinstance(key, yaml.ScalarNode) else key,
+                    value,
+                )
                 for key, value in node.value
             ]
         return super().construct_mapping(node, deep)

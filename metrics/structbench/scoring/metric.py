@@ -89,7 +89,9 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
         Structbench.__init__(self, **state["settings"])
         self._added = [(threading.get_ident(), text, row) for _, text, row in state["added"]]
 
-    def add(self, *, prediction: Any = None, reference: Any = None, predictions: Any = None, references: Any = None) -> None:
+    def add(
+        self, *, prediction: Any = None, reference: Any = None, predictions: Any = None, references: Any = None
+    ) -> None:
         """Keep one reply and its row for the next `compute`. `evaluate.combine` passes them under the plural names."""
         self.add_batch(
             predictions=[prediction if predictions is None else predictions],
@@ -120,7 +122,8 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
             if self.num_process == 1:
                 return self._summarise(texts, rows, **options)
             super().add_batch(
-                predictions=[json.dumps(text) for text in texts], references=[json.dumps(_portable(row)) for row in rows]
+                predictions=[json.dumps(text) for text in texts],
+                references=[json.dumps(_portable(row)) for row in rows],
             )
             gathered: dict[str, Any] | None = super().compute(**options)
             return gathered

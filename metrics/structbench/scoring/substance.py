@@ -30,7 +30,9 @@ def describes_other_keys(node: dict[str, Any]) -> bool:
 
 def _types(node: dict[str, Any]) -> list[Any]:
     declared = node.get("type", [])
-    return [("number" if name == "integer" else name) for name in (declared if isinstance(declared, list) else [declared])]
+    return [
+        ("number" if name == "integer" else name) for name in (declared if isinstance(declared, list) else [declared])
+    ]
 
 
 def _non_empty_kinds(root: Any, node: Any, trail: tuple[int, ...] = ()) -> frozenset[str]:

@@ -27,6 +27,9 @@ _FLAGS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
     "--disable-gpu",
+    # Each new window would otherwise load the browser's own interface pages, which doubles the cost of a row.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,PaintHolding,HttpsUpgrades,MediaRouter,Translate,OptimizationHints,RenderDocument",
     "--js-flags=--max-old-space-size=1024",
 ]
 _OUR_NOISE = ("Failed to load resource", "net::ERR_")
@@ -89,7 +92,9 @@ class Browser:
             with contextlib.suppress(Error):
                 if path == "/":
                     route.fulfill(body=html.encode("utf-8", "replace"), content_type="text/html; charset=utf-8")
-                elif path in (f"/structbench/{name}.js" for name in (*LIBRARY_FORMATS, "mount", "compilers", "compile")):
+                elif path in (
+                    f"/structbench/{name}.js" for name in (*LIBRARY_FORMATS, "mount", "compilers", "compile")
+                ):
                     route.fulfill(path=_script_path(Path(path).name), content_type="text/javascript; charset=utf-8")
                 else:
                     route.abort("aborted")
@@ -105,7 +110,9 @@ class Browser:
     def _compile(self, language: str, code: str) -> dict[str, Any]:
         """The compilers are large, so they stay loaded in a page of their own, where no reply is ever run."""
         if self._compiler is None:
-            self._compiler = self._open("".join(f'<script src="/structbench/{name}.js"></script>' for name in ("compilers", "compile")))
+            self._compiler = self._open(
+                "".join(f'<script src="/structbench/{name}.js"></script>' for name in ("compilers", "compile"))
+            )
             self._compiler.goto(_ORIGIN)
         text = code.encode("utf-8", "replace").decode()
         return dict(self._compiler.evaluate("([language, code]) => compile(language, code)", [language, text]))
@@ -130,7 +137,9 @@ class Browser:
         if language == "angular":
             warnings = [f"the page shows {text!r}" for text in state["error_texts"]]
         mounted = state["mounted"] or language not in LIBRARY_FORMATS
-        return Rendering(png, _first_line(errors[0]) if errors else "", _first_line(warnings[0]) if warnings else "", mounted=mounted)
+        return Rendering(
+            png, _first_line(errors[0]) if errors else "", _first_line(warnings[0]) if warnings else "", mounted=mounted
+        )
 
     def _attempt(self, language: str, code: str, seconds: float) -> Rendering:
         if self._pages >= _PAGES_PER_BROWSER:
@@ -143,7 +152,9 @@ class Browser:
                     self._compile(language, "")
         except (Error, OSError) as error:
             self._discard()
-            return Rendering(broken=f"Chromium did not start: {' '.join(str(error).split())[:300]}; run structbench doctor")
+            return Rendering(
+                broken=f"Chromium did not start: {' '.join(str(error).split())[:300]}; run structbench doctor"
+            )
         self._pages += 1
         with Supervisor(self._pid, seconds) as supervisor:
             try:

@@ -21,9 +21,7 @@ _MAX_PAGES = 12
 _MAX_SIDE = 4096
 
 _COLOURS = {"navy": "0,0,128", "teal": "0,128,128", "orange": "255,165,0", "purple": "128,0,128", "brown": "150,75,0"}
-_LIBRARIES = (
-    "arrows.meta,positioning,calc,shapes.geometric,shapes.misc,fit,backgrounds,patterns,plotmarks,matrix"
-)
+_LIBRARIES = "arrows.meta,positioning,calc,shapes.geometric,shapes.misc,fit,backgrounds,patterns,plotmarks,matrix"
 _PREAMBLE_LINE = re.compile(r"^[ \t]*\\(?:usepackage|usetikzlibrary|usepgfplotslibrary|DeclareMathOperator)\b.*$", re.M)
 
 # A PNG, if there is one, and an error, if there is one.

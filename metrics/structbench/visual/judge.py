@@ -22,7 +22,9 @@ KEY_VARIABLES = ("STRUCTBENCH_JUDGE_API_KEY", "OPENAI_API_KEY")
 
 
 class EndpointJudge:
-    def __init__(self, model: str, base_url: str | None, prompt: str | None, timeout: float = 120, retries: int = 4) -> None:
+    def __init__(
+        self, model: str, base_url: str | None, prompt: str | None, timeout: float = 120, retries: int = 4
+    ) -> None:
         self._model, self._prompt = model, prompt or PROMPT
         self._endpoint = Endpoint(base_url, KEY_VARIABLES, timeout, retries)
         self.name = f"{model}+prompt-{digest(prompt)[:8]}" if prompt else model
@@ -30,9 +32,14 @@ class EndpointJudge:
 
     def __call__(self, png: bytes, questions: Questions) -> str:
         listed = "\n".join(
-            f"{number}. {pair['question']}\n   Expected answer: {pair['answer']}" for number, pair in enumerate(questions, 1)
+            f"{number}. {pair['question']}\n   Expected answer: {pair['answer']}"
+            for number, pair in enumerate(questions, 1)
         )
-        text = self._prompt.replace("{questions}", listed) if "{questions}" in self._prompt else f"{self._prompt}\n\n{listed}"
+        text = (
+            self._prompt.replace("{questions}", listed)
+            if "{questions}" in self._prompt
+            else f"{self._prompt}\n\n{listed}"
+        )
         picture = {"url": "data:image/png;base64," + base64.b64encode(png).decode()}
         content = [{"type": "text", "text": text}, {"type": "image_url", "image_url": picture}]
         body = {"model": self._model, "temperature": 0, "messages": [{"role": "user", "content": content}]}

@@ -13,7 +13,11 @@ from pathlib import Path
 
 def main() -> None:
     settings = json.loads(sys.argv[1])
-    limits = {resource.RLIMIT_DATA: settings["memory"], resource.RLIMIT_FSIZE: settings["file"], resource.RLIMIT_CORE: 0}
+    limits = {
+        resource.RLIMIT_DATA: settings["memory"],
+        resource.RLIMIT_FSIZE: settings["file"],
+        resource.RLIMIT_CORE: 0,
+    }
     with contextlib.suppress(OSError):
         # The kernel counts all of a user's threads, so the allowance comes on top of what is running.
         running = int(Path("/proc/loadavg").read_text().split()[3].split("/")[1])

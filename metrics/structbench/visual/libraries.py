@@ -32,7 +32,9 @@ def install() -> Path:
         return target
     npm, node = shutil.which("npm"), shutil.which("node")
     if npm is None or node is None:
-        raise InstallError("installing the browser libraries needs Node.js 18 or later: sudo apt-get install nodejs npm")
+        raise InstallError(
+            "installing the browser libraries needs Node.js 18 or later: sudo apt-get install nodejs npm"
+        )
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as work:
         for name in _INPUTS:

@@ -14,7 +14,12 @@ from .pages import LIBRARY_FORMATS
 from .sandbox import why_no_sandbox
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-_MODULES = {"matplotlib": ("matplotlib",), "typst": ("typst", "pypdfium2"), "latex": ("pypdfium2",), "tikz": ("pypdfium2",)}
+_MODULES = {
+    "matplotlib": ("matplotlib",),
+    "typst": ("typst", "pypdfium2"),
+    "latex": ("pypdfium2",),
+    "tikz": ("pypdfium2",),
+}
 _TEX = "sudo apt-get install texlive-latex-extra texlive-pictures texlive-fonts-recommended texlive-luatex lmodern"
 
 

@@ -79,7 +79,9 @@ def page_for(language: str, code: str, compile_code: Compile) -> Page:
         return Page(code)
     if language == "canvas":
         script = re.sub("</(?=script)", r"<\\/", code, flags=re.IGNORECASE)
-        return Page(_frame(language, f'<canvas id="canvas" width="600" height="400"></canvas><script>{script}</script>'))
+        return Page(
+            _frame(language, f'<canvas id="canvas" width="600" height="400"></canvas><script>{script}</script>')
+        )
     if language == "markdown":
         return Page(_frame(language, in_time(_markdown, code)))
     if language == "svg":

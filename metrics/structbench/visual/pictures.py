@@ -22,7 +22,9 @@ def finished(rendering: Rendering) -> Rendering:
             return too_large
         image, png = opened.convert("RGB"), rendering.png
         if opened.mode != "RGB" or opened.width > MAX_WIDTH or opened.height > MAX_HEIGHT:
-            image = Image.alpha_composite(Image.new("RGBA", opened.size, "white"), opened.convert("RGBA")).convert("RGB")
+            image = Image.alpha_composite(Image.new("RGBA", opened.size, "white"), opened.convert("RGBA")).convert(
+                "RGB"
+            )
             image.thumbnail((MAX_WIDTH, MAX_HEIGHT))
             image.save(buffer := io.BytesIO(), "PNG")
             png = buffer.getvalue()

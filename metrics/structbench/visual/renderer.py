@@ -82,11 +82,15 @@ class Renderers:
             if stored := self._store.get(key):
                 return Rendering(**stored | {"png": stored["png"] and base64.b64decode(stored["png"])})
             rendering = self._this_run.get(key) or self.render_afresh(language, code)
-            lacks_package = language in compiled.SECONDS and ("not found" in rendering.error or "No module" in rendering.error)
+            lacks_package = language in compiled.SECONDS and (
+                "not found" in rendering.error or "No module" in rendering.error
+            )
             if rendering.limit or rendering.broken or lacks_package:
                 self._this_run[key] = rendering
             else:
-                self._store.put(key, asdict(rendering) | {"png": rendering.png and base64.b64encode(rendering.png).decode()})
+                self._store.put(
+                    key, asdict(rendering) | {"png": rendering.png and base64.b64encode(rendering.png).decode()}
+                )
             return rendering
 
     def close(self) -> None:

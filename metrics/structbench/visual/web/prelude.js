@@ -1,6 +1,8 @@
 // Runs before any script of the page. It tracks timers, so that the picture is taken as soon as the page is idle.
 (() => {
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"]) delete window[name];
+  // Without this, Vue waits three seconds for its developer tools.
+  window.__VUE_DEVTOOLS_GLOBAL_HOOK__ = { emit() {} };
 
   const now = performance.now.bind(performance);
   const sleep = ((later) => (ms) => new Promise((done) => later(done, ms)))(window.setTimeout.bind(window));

@@ -1,0 +1,65 @@
+"""Tasks for lm-eval's `--include_path`, and the functions that they call."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from ..scoring.engine import score
+from ..scoring.task_types import RULE_SETS, right_answer
+from ..scoring.version import SCORER_VERSION
+
+GROUP = "structbench"
+_MODULE = "structbench_functions"
+
+
+def load(dataset: str, config: str, **metadata: Any) -> Any:
+    import datasets
+
+    repo, _, revision = (dataset, "", "") if dataset.startswith("/") else dataset.partition("@")
+    return datasets.load_dataset(repo, config, revision=revision or None)
+
+
+def target(row: Mapping[str, Any]) -> str:
+    return right_answer(row) or ""
+
+
+def process_results(row: Mapping[str, Any], replies: Sequence[str]) -> dict[str, float]:
+    """A row that cannot be scored under a rule set is left out of that mean."""
+    values = {rules: score(replies[0], row, rules).value for rules in RULE_SETS}
+    return {rules: value for rules, value in values.items() if value is not None}
+
+
+def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int) -> dict[str, str]:
+    """The files for these configs, each evaluated on the given split."""
+    names = {config: f"{GROUP}_{config.replace('-', '_')}" for config in splits}
+    functions = {"custom_dataset": "load", "doc_to_target": "target", "process_results": "process_results"}
+    files = {
+        f"{_MODULE}.py": f"from {__name__} import {', '.join(functions.values())}  # noqa: F401\n",
+        f"{GROUP}.yaml": yaml.safe_dump(
+            {
+                "group": GROUP,
+                "task": list(names.values()),
+                "aggregate_metric_list": [
+                    {"metric": rules, "aggregation": "mean", "weight_by_size": False} for rules in RULE_SETS
+                ],
+                "metadata": {"version": SCORER_VERSION},
+            },
+            sort_keys=False,
+        ),
+    }
+    for config, split in splits.items():
+        task = {
+            "task": names[config],
+            "dataset_kwargs": {"dataset": dataset, "config": config},
+            "test_split": split,
+            "output_type": "generate_until",
+            "doc_to_text": "prompt",
+            # lm-eval's defaults would stop at the first blank line, or after 256 tokens.
+            "generation_kwargs": {"until": [], "max_gen_toks": max_tokens, "do_sample": False, "temperature": 0.0},
+            "metric_list": [{"metric": rules, "aggregation": "mean", "higher_is_better": True} for rules in RULE_SETS],
+            "metadata": {"version": SCORER_VERSION},
+        }
+        calls = "".join(f"{key}: !function {_MODULE}.{name}\n" for key, name in functions.items())
+        files[f"{names[config]}.yaml"] = yaml.safe_dump(task, sort_keys=False) + calls
+    return files

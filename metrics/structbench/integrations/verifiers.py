@@ -1,0 +1,93 @@
+"""A verifiers 0.4 taskset over any config."""
+
+import asyncio
+import itertools
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import datasets
+import verifiers.v1 as vf
+
+from ..scoring.engine import prepare, score
+from ..scoring.result import Score
+from ..scoring.task_types import TASK_TYPES
+
+
+class StructbenchData(vf.TaskData):
+    task_type: str
+    subset: str
+    # Not `schema`, which pydantic uses.
+    json_schema: str | None = None
+    gold: str | None = None
+    rules: str = "strict"
+
+    def row(self) -> dict[str, Any]:
+        return {"id": self.id, "task_type": self.task_type, "schema": self.json_schema, "gold": self.gold}
+
+
+class StructbenchTask(vf.Task[StructbenchData]):
+    @property
+    def key(self) -> str:
+        return str(self.data.id)
+
+    @vf.reward
+    async def structbench(self, trace: vf.Trace) -> float:
+        # Not `last_reply`, which is trimmed.
+        replies = trace.assistant_messages
+        result = await asyncio.to_thread(
+            score, replies[-1].content if replies else None, self.data.row(), self.data.rules
+        )
+        trace.record_metrics(dict(result.metrics))
+        trace.info.update(reason=result.reason, detail=result.detail)
+        if result.value is None:
+            raise ValueError(f"row {self.data.id} cannot be scored: {result.detail}")
+        return result.value
+
+
+class StructbenchConfig(vf.TasksetConfig):
+    dataset: str = ""
+    """A folder made by `structbench build`, or a Hub id."""
+    config: str = "complex-json"
+    """Any text config of the dataset."""
+    mode: Literal["train", "eval"] = "eval"
+    """Training takes the split `train` and evaluation `test`. Where that is absent, each takes its own end of `generated`."""
+    split: str | None = None
+    """A split to use instead."""
+    rules: Literal["published", "strict"] = "strict"
+    num_train_examples: int = -1
+    """How many rows training gets; -1 for all."""
+    num_eval_examples: int = -1
+    """How many rows evaluation gets; -1 for all, or for a fifth of `generated`."""
+
+
+class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
+    def _rows(self) -> Any:
+        config = self.config
+        if not config.dataset:
+            raise ValueError("name the dataset with --env.taskset.dataset DIR_OR_HUB_ID")
+        splits = datasets.load_dataset(config.dataset, config.config)
+        name = config.split or ("train" if config.mode == "train" else "test")
+        if name in splits:
+            return splits[name]
+        if config.split or "generated" not in splits:
+            raise ValueError(
+                f"{config.config} has no split {name!r}; choose --env.taskset.split from {', '.join(splits)}"
+            )
+        rows = splits["generated"]
+        held_out = (
+            0 if "test" in splits else len(rows) // 5 if config.num_eval_examples < 0 else config.num_eval_examples
+        )
+        cut = max(len(rows) - held_out, 0)
+        return itertools.islice(rows, cut) if config.mode == "train" else itertools.islice(rows, cut, None)
+
+    def _tasks(self) -> Iterator[StructbenchTask]:
+        """Rows that no reply could be scored on are left out, since a reward must be a number."""
+        for row in self._rows():
+            if not TASK_TYPES[row["task_type"]].visual and not isinstance(prepare(row, self.config.rules), Score):
+                columns = {name: row[name] for name in ("id", "prompt", "task_type", "subset", "gold")}
+                data = StructbenchData(**columns, name=row["id"], json_schema=row["schema"], rules=self.config.rules)
+                yield StructbenchTask(data, self.config.task)
+
+    def load(self) -> Iterator[StructbenchTask]:
+        count = self.config.num_train_examples if self.config.mode == "train" else self.config.num_eval_examples
+        return itertools.islice(self._tasks(), None if count < 0 else count)

@@ -1,0 +1,5 @@
+"""`vf-eval structbench-taskset`. verifiers finds a taskset only by the name of a top-level module."""
+
+from structbench.integrations.verifiers import StructbenchConfig, StructbenchTaskset
+
+__all__ = ["StructbenchConfig", "StructbenchTaskset"]

@@ -1,0 +1,1 @@
+"""Get a model's replies to rows."""
