@@ -64,13 +64,9 @@ def _record(builder: Builder) -> SourceRecord:
         record["origin"] = "own"
     elif (source := builder.source) and (upstream := builder.about.upstream):
         location = source.location
-        record.update(
-            origin="hub" if location.repo else "local",
-            repo=upstream.repo,
-            revision=location.revision,
-            licence=location.licence or upstream.licence,
-            sha256=source.sha256,
-        )
+        record["origin"] = "hub" if location.repo else "local"
+        record["repo"], record["revision"] = upstream.repo, location.revision
+        record["licence"], record["sha256"] = location.licence or upstream.licence, source.sha256
     return record
 
 

@@ -58,7 +58,8 @@ def _quoted(text: str | None) -> str:
 
 
 def access_line(rng: Random) -> tuple[str, AccessLine]:
-    (method,), (status,) = (rng.choices(list(table), list(table.values())) for table in (_METHODS, _STATUSES))
+    (method,) = rng.choices(list(_METHODS), list(_METHODS.values()))
+    (status,) = rng.choices(list(_STATUSES), list(_STATUSES.values()))
     zone = rng.choice(("+0000", "+0000", "+0100", "-0500", "-0800", "+0530", "+0900"))
     combined = rng.random() < 0.9
     fields = AccessLine(
@@ -66,10 +67,10 @@ def access_line(rng: Random) -> tuple[str, AccessLine]:
         ident=rng.choice(vocabulary.NOUNS) if rng.random() < 0.02 else None,
         user=vocabulary.handle(rng) if rng.random() < 0.15 else None,
         timestamp=f"{rng.randint(1, 28):02}/{rng.choice(MONTHS)}/{rng.randint(2012, 2031)}:{vocabulary.clock(rng)} {zone}",
-        method=str(method),
+        method=method,
         path=_path(rng),
         protocol=rng.choice(("HTTP/1.1", "HTTP/1.1", "HTTP/1.1", "HTTP/1.0", "HTTP/2.0")),
-        status=int(status),
+        status=status,
         bytes=None if status in (101, 204, 304) or method == "HEAD" else rng.randint(0, 10 ** rng.randint(2, 7)),
         referer=f"https://{vocabulary.hostname(rng)}{_path(rng)}" if combined and rng.random() < 0.5 else None,
         user_agent=_user_agent(rng) if combined else None,

@@ -168,4 +168,4 @@ def varied_task(rng: Random, line: str, parsed: SyslogLine | AccessLine) -> Task
 
 def whole_line_task(line: str, parsed: SyslogLine | AccessLine, number: int) -> Task:
     """Asks for every field of the line, as written."""
-    return _task(line, parsed, "basic", line=number)
+    return _task(line, parsed, "basic", line_number=number)

@@ -4,11 +4,12 @@ import json
 import logging
 import os
 import shutil
+import site
 import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -43,20 +44,33 @@ class Reply(NamedTuple):
 
 
 @contextmanager
+def _loopback_environment() -> Iterator[None]:
+    """What the processes of a local Ray inherit."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory() as home:
+        # Even with statistics off, Ray asks cloud metadata services where it runs, unless this file is in its home.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        os.environ.update(HOME=home, PYTHONUSERBASE=site.getuserbase())
+        # Despite its name, this is what keeps every Ray process on loopback, on Linux too.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+@contextmanager
 def connected(address: str | None) -> Iterator[None]:
     """Join a cluster, or start Ray on loopback with usage statistics and the dashboard off."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    settings: dict[str, Any] = {"address": address}
-    if address is None:
-        # Despite its name, this is what keeps every Ray process on loopback, on Linux too.
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        settings = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-    import ray
-    import ray.data
+    local = {"address": "local", "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+    with redirect_stdout(sys.stderr), nullcontext() if address else _loopback_environment():
+        import ray
+        import ray.data
 
-    with redirect_stdout(sys.stderr):
         try:
-            ray.init(**settings, log_to_driver=False, logging_level=logging.ERROR)
+            ray.init(**({"address": address} if address else local), log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise BadInput(f"cannot connect to Ray ({error}); check --ray-address") from None
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)

@@ -62,7 +62,7 @@ def _load(code: str, loader_class: type[_Loader]) -> Any:
         if node is None:
             return None
         _expanded(node, {})
-        tree = loader.construct_document(node)  # type: ignore[no-untyped-call]
+        tree = loader.construct_document(node)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         cut = mark is not None and any(end in str(error.problem) for end in ("end of stream", "<stream end>"))

@@ -48,6 +48,17 @@ def _multiple_of(validator: Any, factor: Any, value: Any, schema: Any) -> Iterat
 
 
 _DRAFTS = guarded_drafts(ECMA, {"multipleOf": _multiple_of, "divisibleBy": _multiple_of})
+_KEYWORDS_2019 = _DRAFTS[jsonschema.Draft201909Validator].VALIDATORS
+_stock_unevaluated = _KEYWORDS_2019["unevaluatedProperties"]
+
+
+def _unevaluated_2019(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
+    """The library forgets, in this draft, that a sibling `additionalProperties` leaves no key unevaluated."""
+    return () if "additionalProperties" in schema else _stock_unevaluated(validator, rule, value, schema)
+
+
+_KEYWORDS_2019["unevaluatedProperties"] = _unevaluated_2019
+
 _BY_NAME = {
     "draft-03": jsonschema.Draft3Validator,
     "draft-04": jsonschema.Draft4Validator,

@@ -4,7 +4,7 @@ import json
 from functools import cached_property
 from typing import Any
 
-from .leaves import equal, json_type, matching, shape
+from .leaves import ABSENT, equal, json_type, shape
 from .result import some
 from .schema_refs import in_place, listed, mapped, referenced
 
@@ -117,8 +117,8 @@ class Root:
 
     def _is_copy(self, answer: dict[str, Any]) -> bool:
         shared = self._keywords.intersection(answer)
-        # Data may well have a "type" or a "title" of its own. It takes more than declared keys to make a copy.
-        if shared <= self._keys and len(shared) < len(self._keywords) and shared.isdisjoint(_STRUCTURE):
+        # Data may well have a "type" or a "$schema" of its own. A copy has the structure too, or little else.
+        if shared.isdisjoint(_STRUCTURE) and shared != self._keywords and 2 * len(shared - self._keys) <= len(answer):
             return False
         schema = self._schema
         if equal(answer, schema):
@@ -137,8 +137,20 @@ def _is_subschema(value: Any) -> bool:
     return isinstance(value, dict) and ("type" in value or "$ref" in value or "enum" in value)
 
 
+def _overlap(answer: Any, original: Any) -> tuple[int, int]:
+    """How many of the answer's leaves stand at the same place in the original, and how many it has."""
+    if isinstance(answer, dict) and answer:
+        theirs = original if isinstance(original, dict) else {}
+        counts = [_overlap(child, theirs.get(key, ABSENT)) for key, child in answer.items()]
+    elif isinstance(answer, list) and answer:
+        items = original if isinstance(original, list) else []
+        counts = [_overlap(child, items[index] if index < len(items) else ABSENT) for index, child in enumerate(answer)]
+    else:
+        return equal(answer, original), 1
+    return sum(count[0] for count in counts), sum(count[1] for count in counts)
+
+
 def _mostly_from(answer: Any, original: Any, of_original: float) -> bool:
-    """Whether most of the answer's leaves stand at the same place in the original, and cover that share of it."""
-    mine, theirs = shape(answer), shape(original)
-    same = matching(mine, theirs)
-    return not is_empty(answer) and 2 * same > len(mine.leaves) and same >= of_original * len(theirs.leaves)
+    """Whether most of the answer's leaves come from the original, and cover that share of it."""
+    same, leaves = _overlap(answer, original)
+    return not is_empty(answer) and 2 * same > leaves and same >= of_original * len(shape(original).leaves)

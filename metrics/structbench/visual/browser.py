@@ -125,8 +125,12 @@ class Browser:
             if message.type == "error" and not warnings and not any(noise in message.text for noise in _OUR_NOISE):
                 warnings.append(message.text)
 
+        def fail(error: Error) -> None:
+            if not errors:
+                errors.append(f"{error.name or 'Error'}: {error.message}")
+
         page = self._open(content.html)
-        page.on("pageerror", lambda error: errors or errors.append(f"{error.name or 'Error'}: {error.message}"))
+        page.on("pageerror", fail)
         page.on("console", note)
         page.goto(_ORIGIN)
         state = page.evaluate("seconds => structbench.settle(seconds)", content.patience)

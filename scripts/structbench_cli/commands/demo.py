@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _try_answers(metric: Any, config: str, rows: Any) -> list[list[str]]:
-    lines = []
+    lines: list[list[str]] = []
     for label, answer in _ANSWERS.items():
         replies = [answer(row) for row in rows]
         published, strict = (metric.compute(predictions=replies, references=rows, rules=rules) for rules in RULE_SETS)

@@ -1,0 +1,49 @@
+import pytest
+
+from structbench.scoring.task_types import right_answer
+from structbench_cli.comparison import holm
+from tests.support.command import rows_of, run, write_replies
+
+
+@pytest.fixture
+def passing(built, tmp_path):
+    """A file in which the rows with these numbers are right."""
+
+    def write(name, numbers):
+        rows = rows_of(built, "complex-json")
+        return write_replies(tmp_path / name, rows, lambda row: right_answer(row) if rows.index(row) in numbers else "")
+
+    return write
+
+
+def test_a_run_does_not_differ_from_itself(built, passing):
+    file = passing("a.jsonl", range(10))
+    (found,) = run("compare", file, file, "--dataset", built, "--json").json()["comparisons"]
+    assert (found["difference"], found["ci95"], found["p_value"], found["flipped"]) == (0, [0, 0], 1, [])
+    assert "No difference" in run("compare", file, file, "--dataset", built).out
+
+
+def test_the_p_value_is_mcnemars_whatever_the_ties(built, passing):
+    files = passing("a.jsonl", range(10)), passing("b.jsonl", range(1, 18))
+    (found,) = run("compare", *files, "--dataset", built, "--json").json()["comparisons"]
+    assert (found["better"], found["worse"], found["tied"], len(found["flipped"])) == (8, 1, 17, 9)
+    # The chance of a split of 9 flips that is at least as uneven as 8 to 1.
+    assert found["p_value"] == pytest.approx(2 * (1 + 9) / 2**9, abs=0.006)
+    assert 0 < found["ci95"][0] < found["difference"] == pytest.approx(7 / 26)
+    assert "B is better" in run("compare", *files, "--dataset", built).out
+    assert len(run("compare", *files, files[0], "--dataset", built, "--json").json()["comparisons"]) == 3
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03]) == pytest.approx([0.03, 0.06, 0.06])
+
+
+def test_stored_results_compare_only_under_one_signature(built, passing, tmp_path):
+    file = passing("a.jsonl", range(10))
+    for name, rules in (("both.csv", "both"), ("strict.parquet", "strict"), ("published.jsonl", "published")):
+        run("score", file, "--dataset", built, "--rules", rules, "--out", tmp_path / name)
+    assert "No difference" in run("compare", tmp_path / "both.csv", tmp_path / "strict.parquet").out
+    assert run("compare", tmp_path / "published.jsonl", tmp_path / "strict.parquet").refused("signatures differ")
+    older = tmp_path / "older.csv"
+    older.write_text((tmp_path / "both.csv").read_text().replace("scorer:1", "scorer:0"))
+    assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:1")
