@@ -25,8 +25,13 @@ def test_structevals_two_steps(api, tmp_path, monkeypatch):
     ]
     file, pictures, code, out = (tmp_path / name for name in ("inference.json", "images", "code", "evaluation.json"))
     file.write_text(json.dumps(records))
-    assert run("render", "--input_path", file, "--img_output_path", pictures, "--non_renderable_output_dir", code).status == 0
-    assert json.loads(file.read_text()) == [record | {"render_score": n} for record, n in zip(records, (1, 1, 0), strict=True)]
+    assert (
+        run("render", "--input_path", file, "--img_output_path", pictures, "--non_renderable_output_dir", code).status
+        == 0
+    )
+    assert json.loads(file.read_text()) == [
+        record | {"render_score": n} for record, n in zip(records, (1, 1, 0), strict=True)
+    ]
     assert len(list(pictures.glob("*.png"))) == 1 and (code / "000500.json").read_text() == '{"a": 1}'
 
     monkeypatch.setattr(compiled, "render", None)  # A second rendering would fail.
@@ -47,7 +52,10 @@ def test_structevals_two_steps(api, tmp_path, monkeypatch):
 
 def test_compute_renders_when_asked():
     require_renderer("typst")
-    metric, given = evaluate.load(str(ROOT / "metrics/structbench")), {"predictions": [marked("red")], "references": [visual_row("typst")]}
+    metric, given = (
+        evaluate.load(str(ROOT / "metrics/structbench")),
+        {"predictions": [marked("red")], "references": [visual_row("typst")]},
+    )
 
     def is_png(png, questions):
         return [png.startswith(b"\x89PNG")]
@@ -64,7 +72,9 @@ def test_doctor_names_the_fix_for_what_is_missing(tmp_path, monkeypatch):
     assert "works" in lines["html"] and "works" in lines["typst"] and "structbench doctor --install" in lines["react"]
     monkeypatch.setenv("PATH", str(tmp_path))
     done = run("doctor", "--check")
-    assert done.status == 1 and all(fix in done.out for fix in ("install chromium", "texlive-pictures", "install bubblewrap"))
+    assert done.status == 1 and all(
+        fix in done.out for fix in ("install chromium", "texlive-pictures", "install bubblewrap")
+    )
     assert run("doctor", "--install").refused("Node.js")
 
 

@@ -12,7 +12,9 @@ from tests.support.tools import require_renderer
 
 @pytest.fixture
 def secret(tmp_path):
-    (tmp_path / "secret.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><rect width="99" height="99" fill="red"/></svg>')
+    (tmp_path / "secret.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><rect width="99" height="99" fill="red"/></svg>'
+    )
     return tmp_path / "secret.svg"
 
 
@@ -62,10 +64,20 @@ def test_without_a_sandbox_code_runs_only_on_request(monkeypatch):
     ("language", "code", "seconds", "cap"),
     [
         ("html", "<script>while (true) {}</script>", 5, "5 s"),
-        ("html", "<script>const kept = []; for (let i = 0; i < 60; i++) kept.push(new Array(2e7).fill(1.5))</script>", None, "memory"),
+        (
+            "html",
+            "<script>const kept = []; for (let i = 0; i < 60; i++) kept.push(new Array(2e7).fill(1.5))</script>",
+            None,
+            "memory",
+        ),
         ("matplotlib", "while True: pass", 8, "8 s"),
         ("matplotlib", "kept = [b'x' * 10**8 for _ in range(50)]", None, "memory"),
-        ("matplotlib", "import subprocess\n[p.wait() for p in [subprocess.Popen(['sleep', '20']) for _ in range(80)]]", None, "processes"),
+        (
+            "matplotlib",
+            "import subprocess\n[p.wait() for p in [subprocess.Popen(['sleep', '20']) for _ in range(80)]]",
+            None,
+            "processes",
+        ),
         ("latex", "\\def\\again{\\again}\\again", 5, "5 s"),
     ],
 )
@@ -73,7 +85,9 @@ def test_a_runaway_is_stopped_and_the_batch_goes_on(language, code, seconds, cap
     require_renderer(language)
     fine = {"html": "<p>{}</p>", "matplotlib": "plt.title('{}')", "latex": "{}"}[language]
     with open_vision(concurrency=1, render_timeout=seconds) as vision:
-        before, runaway, after = score_many([fine.format(1), code, fine.format(2)], [visual_row(language)] * 3, "strict", vision=vision)
+        before, runaway, after = score_many(
+            [fine.format(1), code, fine.format(2)], [visual_row(language)] * 3, "strict", vision=vision
+        )
     assert (runaway.value, runaway.reason) == (0, "limit") and cap in runaway.detail
     assert before.metrics["render_score"] == after.metrics["render_score"] == 1
 

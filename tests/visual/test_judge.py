@@ -34,7 +34,11 @@ def test_the_request_the_scores_and_the_cache(api, cache, monkeypatch):
     monkeypatch.setenv("STRUCTBENCH_JUDGE_API_KEY", "sk-very-secret")
     api.reply = lambda body: ok(f"Here:\n```json\n{VERDICT}\n```")
     first, again, broken = judged(api, ["red", "red", "broken"])
-    assert first == again and (first.value, first.reason, broken.reason) == (0.5, "visual", "render") and "round" in first.detail
+    assert (
+        first == again
+        and (first.value, first.reason, broken.reason) == (0.5, "visual", "render")
+        and "round" in first.detail
+    )
     assert judged(api, rules="published")[0].value == round(0.2 + 0.1 * 0.5 + 0.7 * 0.5, 2)
     (body,) = api.bodies
     text, picture = body["messages"][0]["content"]
@@ -46,19 +50,32 @@ def test_the_request_the_scores_and_the_cache(api, cache, monkeypatch):
 
 
 def test_429_500_and_a_time_out_are_retried(api):
-    answers = iter([lambda: failure(429, Retry_After=0), lambda: failure(500), lambda: threading.Event().wait(3) or None])
+    answers = iter(
+        [lambda: failure(429, Retry_After=0), lambda: failure(500), lambda: threading.Event().wait(3) or None]
+    )
     api.reply = lambda body: next(answers, lambda: ok(VERDICT))()
     assert judged(api, timeout=1)[0].value == 0.5 and len(api.bodies) == 4
 
 
 @pytest.mark.parametrize(
     "answer",
-    [ok("It looks nice."), ok("[true, true]"), ok('{"1": true}'), ok('{"1": "true", "2": "yes"}'), failure(500, Retry_After=0), failure(401)],
+    [
+        ok("It looks nice."),
+        ok("[true, true]"),
+        ok('{"1": true}'),
+        ok('{"1": "true", "2": "yes"}'),
+        failure(500, Retry_After=0),
+        failure(401),
+    ],
 )
 def test_no_verdict_is_unscored_and_not_cached(api, answer):
     api.reply = lambda body: answer
     (result,) = judged(api)
-    assert (result.value, result.reason, result.metrics) == (None, "no_judge", {"render_score": 1, "raw_output_score": 0.5})
+    assert (result.value, result.reason, result.metrics) == (
+        None,
+        "no_judge",
+        {"render_score": 1, "raw_output_score": 0.5},
+    )
     api.reply = lambda body: ok('{"1": true, "2": null}')
     assert judged(api)[0].value == 0.5
 

@@ -108,7 +108,10 @@ def test_generated_examples_score_one(vision, number):
         seen.add(task.meta["scene"])
         gold = json.loads(task.gold)
         for rules in ("published", "strict"):
-            assert scored(vision, marked(gold["example"]), {"task_type": task.task_type, "gold": task.gold}, rules).reason == "ok"
+            assert (
+                scored(vision, marked(gold["example"]), {"task_type": task.task_type, "gold": task.gold}, rules).reason
+                == "ok"
+            )
         png = vision.renderer.render(gold["format"], gold["example"]).png
         for colour in re.findall(r"#([0-9A-F]{6})", task.prompt) or ["000000"]:
             assert 0.0001 < share_of(png, colour) < 0.6

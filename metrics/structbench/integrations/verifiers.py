@@ -31,7 +31,7 @@ class StructbenchTask(vf.Task[StructbenchData]):
         return str(self.data.id)
 
     @vf.reward
-    async def structbench(self, trace: vf.Trace) -> float:
+    async def structbench(self, trace: vf.Trace[Any, Any, Any]) -> float:
         # Not `last_reply`, which is trimmed.
         replies = trace.assistant_messages
         result = await asyncio.to_thread(
