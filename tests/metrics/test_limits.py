@@ -84,6 +84,11 @@ def test_replies_that_would_stall_the_native_validator(schema, value):
     assert result.value == 0 and result.reason in ("schema", "limit")
 
 
+@pytest.mark.parametrize("rules", RULES)
+def test_a_reply_that_would_stall_a_format_check(rules):
+    assert in_thread(json.dumps("{a" * 1_000_000), row("jsonschema", {"format": "uri-template"}), rules).reason == "schema"
+
+
 def test_a_slow_row_does_not_disturb_other_threads():
     jobs = [("- x\n" * 1_000_000, text_row("yaml", "a"))] + [('{"a": 1}', A_INTEGER)] * 3000
     with ThreadPoolExecutor(4) as threads:

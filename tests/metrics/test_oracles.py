@@ -51,7 +51,7 @@ def test_published_verdicts_equal_lm_evals():
     "schema",
     [
         True, False, [], {"type": "nope"}, {"format": "uuid"}, {"format": "email"}, {"format": "color"},
-        {"format": "regex"}, {"format": "uri"}, {"pattern": r"^\w+$"}, {"pattern": r"^[^\W\d]\s?$"},
+        {"format": "regex"}, {"format": "uri"}, {"format": "uri-template"}, {"pattern": r"^\w+$"}, {"pattern": r"^[^\W\d]\s?$"},
         {"pattern": "^[[:alpha:]]+$"}, {"pattern": "a{e}"}, {"pattern": "(?i)^SS$"}, {"pattern": "[]a-]"},
         {"pattern": "[a&&b]"}, {"pattern": "("}, {"$ref": "#/nowhere"}, {"$ref": "#"}, {"$id": "a b"},
         {"patternProperties": {"^a": {"type": "null"}}, "additionalProperties": False},
@@ -61,7 +61,7 @@ def test_published_verdicts_equal_lm_evals():
 )  # fmt: skip
 def test_published_shares_lm_evals_faults(schema):
     peer, task = lm_eval_scorer(), row("jsonschema", schema)
-    texts = ["a", "e\u0301", "²", "ß", "ss", "a\x1c", "a\n", "a]", "a{e}", "&", "red", "a@b", "x:y", "\ud800"]
+    texts = ["a", "e\u0301", "²", "ß", "ss", "a\x1c", "a\n", "a]", "a{e}", "{e}{", "&", "red", "a@b", "x:y", "\ud800"]
     replies = [json.dumps(text) for text in texts]
     replies += [
         "null",

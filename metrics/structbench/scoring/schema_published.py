@@ -23,7 +23,14 @@ def _is_pattern(text: object) -> bool:
     return not isinstance(text, str) or check_python(text)
 
 
+def _is_uri_template(text: object) -> bool:
+    """The library refuses a brace that is never closed, but takes quadratic time over many of them."""
+    unclosed = isinstance(text, str) and text.rfind("{") > text.rfind("}")
+    return not unclosed and _DRAFT.FORMAT_CHECKER.conforms(text, "uri-template")
+
+
 _FORMATS.checks("regex", raises=Exception)(_is_pattern)
+_FORMATS.checks("uri-template")(_is_uri_template)
 
 
 def _meta_format(name: str) -> Any:
