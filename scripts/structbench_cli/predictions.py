@@ -112,11 +112,14 @@ class _Reader:
             found = _candidates(names, ranks, chosen)
             if what == "prediction" and not found and "error" in names:
                 found = ["prediction"]
-            if len(found) != 1:
-                doubt = (
-                    f"both {found[0]!r} and {found[1]!r} could be" if found else f"none of {', '.join(names)[:200]} is"
+            if not found:
+                raise ValueError(
+                    f"found no {what} column among {str(names)[:200]}; add one, or name it with --{what}-column"
                 )
-                raise ValueError(f"{doubt} the {what} column; name it with --{what}-column")
+            if len(found) > 1:
+                raise ValueError(
+                    f"both {found[0]!r} and {found[1]!r} could be the {what} column; name it with --{what}-column"
+                )
             columns.append(found[0])
         is_results = {"signature", "rules", "reason"}.issubset(names)
         extras = {folded(name): name for name in names}

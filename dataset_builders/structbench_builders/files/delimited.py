@@ -46,7 +46,7 @@ def delimited_records(
             if filled and [cell.strip(" \ufeff") for cell in cells] != header:
                 if len(cells) < width or any(cell.strip() for cell in cells[len(header) :]):
                     raise InputError(
-                        f"{path}, line {line}: {len(cells)} cells under a header of {width} ({', '.join(header)[:200]}); "
+                        f"{path}, line {line}: expected {width} cells ({', '.join(header)[:200]}), found {len(cells)}; "
                         f"put quotes around text that holds {delimiter!r} or a line break, and remove notes and totals"
                     )
                 yield f"line {line}", {name: cell for name, cell in zip(header, cells, strict=False) if name}
