@@ -1,3 +1,4 @@
+import pandas
 import pytest
 
 from structbench.scoring.task_types import right_answer
@@ -47,3 +48,13 @@ def test_stored_results_compare_only_under_one_signature(built, passing, tmp_pat
     older = tmp_path / "older.csv"
     older.write_text((tmp_path / "both.csv").read_text().replace("scorer:1", "scorer:0"))
     assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:1")
+
+
+def test_results_saved_by_a_spreadsheet(built, passing, tmp_path):
+    saved, file = tmp_path / "results.csv", passing("a.jsonl", range(10))
+    run("score", file, "--dataset", built, "--rules", "strict", "--out", saved)
+    results = pandas.read_csv(saved)
+    results.to_csv(saved, sep=";", decimal=",", index=False)
+    assert "No difference" in run("compare", saved, file, "--dataset", built).out
+    results.assign(value="#N/A").to_csv(saved, index=False)
+    assert run("compare", saved, file, "--dataset", built).refused("results.csv, line 2", "'#N/A'")

@@ -86,7 +86,9 @@ def test_replies_that_would_stall_the_native_validator(schema, value):
 
 @pytest.mark.parametrize("rules", RULES)
 def test_a_reply_that_would_stall_a_format_check(rules):
-    assert in_thread(json.dumps("{a" * 1_000_000), row("jsonschema", {"format": "uri-template"}), rules).reason == "schema"
+    assert (
+        in_thread(json.dumps("{a" * 1_000_000), row("jsonschema", {"format": "uri-template"}), rules).reason == "schema"
+    )
 
 
 def test_a_slow_row_does_not_disturb_other_threads():

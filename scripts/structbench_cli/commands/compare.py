@@ -1,4 +1,5 @@
 import argparse
+import contextlib
 import itertools
 import json
 import math
@@ -31,17 +32,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_file_options(parser)
 
 
+def _stored_value(record: dict[str, Any]) -> float | None:
+    if lacking := _STORED.difference(record):
+        raise ValueError(f"it has no {min(lacking)}")
+    if str(record["task_type"]) not in TASK_TYPES:
+        raise ValueError(f"the task_type is {record['task_type']!r}")
+    if record["value"] in (None, ""):
+        return None
+    with contextlib.suppress(ValueError):
+        # Below 1, a comma can only be a spreadsheet's decimal mark.
+        if 0 <= (value := float(str(record["value"]).replace(",", "."))) <= 1:
+            return value
+    raise ValueError(f"the value {record['value']!r} is not a number from 0 to 1")
+
+
 def _stored(files: list[Path]) -> Iterator[dict[str, Any]]:
     for path in files:
         for place, record in read_records(path, _STORED.issubset):
             try:
-                value = None if record["value"] in (None, "") else float(record["value"])
-                if not _STORED.issubset(record) or record["task_type"] not in TASK_TYPES or not 0 <= (value or 0) <= 1:
-                    raise ValueError
-            except (KeyError, ValueError, TypeError):
-                raise InputError(
-                    f"{path}, {place}: not a result of `structbench score --out`; write the file again"
-                ) from None
+                value = _stored_value(record)
+            except ValueError as error:
+                raise InputError(f"{path}, {place}: {error}; write it again with `structbench score --out`") from None
             yield record | {"id": from_spreadsheet(str(record["id"])), "value": value}
 
 
