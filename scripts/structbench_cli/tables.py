@@ -14,7 +14,7 @@ _UNSCORED = {
     "bad_task": "no reply can be judged against them",
     "no_renderer": "`structbench doctor` says what is missing",
     "no_judge": "name a vision model with --judge; until then visual scores count only the failures",
-    "api_error": "run the same `structbench run` again to retry them",
+    "api_error": "the same `structbench run` retries them, unless the server refused their schema",
     "missing": "the file has no reply for them",
 }
 

@@ -11,8 +11,10 @@ from random import Random
 
 import pytest
 
+from structbench.endpoint import ApiError
 from structbench.scoring.task_types import right_answer
 from structbench_cli.commands import export
+from structbench_cli.generation.backends import refuses_schema
 from tests.support.api import Api, failure, ok
 from tests.support.command import COMMAND, read_lines, rows_of, run
 from tests.support.models import tiny_model
@@ -214,3 +216,16 @@ def test_batch_files_stay_within_the_limits(built, tmp_path, monkeypatch, limit,
     assert {(request["method"], request["url"], request["body"]["model"]) for request in requests} == {
         ("POST", "/v1/chat/completions", "m")
     }
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "refused"),
+    [
+        (500, 'JSON schema conversion failed: {"not": {}}', True),
+        (500, 'Failed to parse input at pos 22: {\n  "$schema": "x', False),
+        (400, 'Unsupported keyword in {"description": "never too long"}', True),
+        (400, "The prompt is too long", False),
+    ],
+)
+def test_json_that_an_error_quotes_is_not_its_cause(status, message, refused):
+    assert refuses_schema(ApiError(json.dumps({"error": {"message": message}}), status)) == refused

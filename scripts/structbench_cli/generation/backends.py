@@ -17,14 +17,17 @@ Job = tuple[Request, int]
 Save = Callable[[Job, Completion | ApiError], None]
 
 _ABOUT_SCHEMA = re.compile(r"schema|grammar|response_format", re.IGNORECASE)
+# Where a message begins to quote JSON, which may be the model's own reply and mention a schema.
+_QUOTED_JSON = re.compile(r'[\[{](?:\s|\\n)*\\"')
 _ABOUT_LENGTH = re.compile(r"context.(length|size|window)|too long|max_tokens", re.IGNORECASE)
 
 
 def refuses_schema(error: ApiError) -> bool:
     """Whether the server turned a constrained request down because of its schema."""
+    cause = _QUOTED_JSON.split(str(error))[0]
     if error.status in (400, 422):
-        return not _ABOUT_LENGTH.search(str(error))
-    return error.status in (500, 501) and bool(_ABOUT_SCHEMA.search(str(error)))
+        return not _ABOUT_LENGTH.search(cause)
+    return error.status in (500, 501) and bool(_ABOUT_SCHEMA.search(cause))
 
 
 def from_endpoint(endpoint: Endpoint, jobs: Sequence[Job], concurrency: int, save: Save) -> None:
