@@ -29,7 +29,10 @@ _NOT_TEXT = {
     b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
     b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",
 }
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_PIECE = 1 << 20
+# What `surrogateescape` makes of a byte that is not UTF-8, and any other character outside ASCII.
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
+_DECODED = re.compile(r"[^\x00-\x7f\udc80-\udcff]")
 
 
 @contextmanager
@@ -59,14 +62,19 @@ def _marked_encoding(path: Path, head: bytes) -> str | None:
 
 def _unmarked_encoding(path: Path, data: BinaryIO) -> str:
     """UTF-8, or Windows-1252 for a file that has bytes outside ASCII and no UTF-8 among them."""
-    first_bad, has_utf8 = None, False
-    for number, line in enumerate(data, 1):
-        if not line.isascii():
-            has_utf8 = has_utf8 or _UTF8_SEQUENCE.search(line) is not None
-            try:
-                line.decode()
-            except UnicodeDecodeError:
-                first_bad = first_bad or number
+    first_bad, has_utf8, line = None, False, 1
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    # Not line by line: a JSON array may be one line of any length.
+    while True:
+        piece = data.read(_PIECE)
+        text = decoder.decode(piece, final=not piece)
+        if not text.isascii():
+            has_utf8 = has_utf8 or _DECODED.search(text) is not None
+            if first_bad is None and (bad := _UNDECODED.search(text)):
+                first_bad = line + text.count("\n", 0, bad.start())
+        line += text.count("\n")
+        if not piece:
+            break
     if first_bad is None:
         return "utf-8"
     if has_utf8:
