@@ -67,7 +67,8 @@ def _load(code: str, loader_class: type[_Loader]) -> Any:
         mark = error.problem_mark
         cut = mark is not None and any(end in str(error.problem) for end in ("end of stream", "<stream end>"))
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise Failure("truncated" if cut else "syntax", f"YAML: {error.problem}{place}") from None
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        raise Failure("truncated" if cut else "syntax", f"YAML: {problem}{place}") from None
     except Exception as error:
         raise Failure("syntax", f"YAML: {' '.join(str(error).split())}") from None
     check_tree(tree)
