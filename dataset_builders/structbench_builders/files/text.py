@@ -63,18 +63,13 @@ def _marked_encoding(path: Path, head: bytes) -> str | None:
 def _unmarked_encoding(path: Path, data: BinaryIO) -> str:
     """UTF-8, or Windows-1252 for a file that has bytes outside ASCII and no UTF-8 among them."""
     first_bad, has_utf8, line = None, False, 1
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     # Not line by line: a JSON array may be one line of any length.
-    while True:
-        piece = data.read(_PIECE)
-        text = decoder.decode(piece, final=not piece)
+    for text in codecs.iterdecode(iter(lambda: data.read(_PIECE), b""), "utf-8", "surrogateescape"):
         if not text.isascii():
             has_utf8 = has_utf8 or _DECODED.search(text) is not None
             if first_bad is None and (bad := _UNDECODED.search(text)):
                 first_bad = line + text.count("\n", 0, bad.start())
         line += text.count("\n")
-        if not piece:
-            break
     if first_bad is None:
         return "utf-8"
     if has_utf8:

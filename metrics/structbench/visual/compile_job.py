@@ -126,6 +126,7 @@ def _run_tex(engine: str) -> str:
 def _tex(request: dict[str, Any]) -> Outcome:
     code, engines = request["code"], request["engines"]
     os.environ["PATH"] = os.pathsep.join((os.path.dirname(engines["pdflatex"]), os.environ["PATH"]))
+    # TeX would otherwise wrap its log at 79 columns, which cuts the error short.
     os.environ["max_print_line"] = "10000"  # noqa: SIM112
     Path("answer.tex").write_text(_document(code, request["language"]), encoding="utf-8", errors="replace")
     unicode_engine = engines.get("lualatex")
