@@ -1,6 +1,7 @@
 """What the benchmarks share: clocks, a memory gauge and a default build."""
 
 import contextlib
+import os
 import statistics
 import tempfile
 import threading
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from structbench.visual.sandbox import _family
 from tests.support.command import run
 
 
@@ -24,14 +26,12 @@ def medians(functions, rounds):
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def megabytes(pid=None):
-    """The memory of a process and its descendants, with shared pages counted once."""
+def megabytes():
+    """The memory of this process and its descendants, with shared pages counted once."""
     total = 0
-    with contextlib.suppress(psutil.Error):
-        root = psutil.Process(pid)
-        for process in (root, *root.children(recursive=True)):
-            with contextlib.suppress(psutil.Error):
-                total += process.memory_full_info().pss
+    for process in _family(os.getpid()):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
     return total / 1e6
 
 

@@ -47,10 +47,9 @@ def main():
             start = time.perf_counter()
             summary, killed = score_on_ray(*options, "--out", folder.parent / f"ray-{kill}", kill_a_worker=kill)
             took = time.perf_counter() - start
-            stored = sum(file.stat().st_size for file in (folder.parent / f"ray-{kill}").iterdir())
             print(
                 f"--engine ray      {size:9,}: {took:5.1f} s, {took / size * 1e6:4.0f} µs a reply, "
-                f"{stored / size:.0f} bytes a result, worker killed: {killed}, same summary: {summary == local}"
+                f"worker killed: {killed}, same summary: {summary == local}"
             )
         read = sum(file.stat().st_size for file in options[0].iterdir())
         print(f"input: {read / size:.0f} bytes a reply")

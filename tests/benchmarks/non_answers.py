@@ -8,8 +8,8 @@ from statistics import mean
 from structbench import score
 from structbench.scoring.metric import Structbench
 from structbench.scoring.task_types import RULE_SETS, right_answer
-from structbench_cli.dataset import Dataset
 from tests.benchmarks.measuring import generated_dataset
+from tests.support.command import rows_of
 from tests.support.shared import labelled_instances, shared_lines
 
 
@@ -28,7 +28,7 @@ def main():
         print(f"{answer or 'the schema':16}", shares([(answer or row["schema"], row) for row in rows]))
     print(f"{'valid instances':16}", shares([(reply, row) for reply, row, valid in instances if valid]))
     with generated_dataset() as folder:
-        rows = list(Dataset(str(folder)).rows("all", "generated"))
+        rows = rows_of(folder, "all")
     for rules in RULE_SETS:
         summary = Structbench().compute(
             predictions=list(map(right_answer, rows)), references=rows, rules=rules, baselines=True

@@ -1,11 +1,10 @@
 """Our renderers beside a baseline that starts a browser for each row and waits as StructEval does.
 
-python -m tests.benchmarks.rendering [ROWS]
+python -m tests.benchmarks.rendering
 """
 
 import json
 import statistics
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count, islice
@@ -14,7 +13,7 @@ from random import Random
 from playwright.sync_api import sync_playwright
 
 from structbench.visual import libraries
-from structbench.visual.browser import Browser
+from structbench.visual.browser import Browser, _script_path
 from structbench.visual.needs import chromium
 from structbench.visual.pages import LIBRARY_FORMATS, page_for
 from structbench.visual.renderer import Renderers
@@ -23,6 +22,7 @@ from tests.benchmarks.measuring import memory_samples, seconds
 
 # Upstream's fixed wait in seconds after each format has loaded. It has none for Mermaid, which signals when it is done.
 WAITS = {"html": 1, "svg": 0.3, "markdown": 1, "canvas": 1, "vega": 1, "mermaid": 0, "react": 2, "vue": 3, "angular": 3}
+ROWS = 200
 ORIGIN = "http://baseline.invalid"
 
 
@@ -40,9 +40,11 @@ def compiled_pages(jobs):
 
 def baseline(language, html):
     def answer(route):
-        name = route.request.url.rpartition("/")[2]
-        script = next((path for path in (libraries.WEB / name, libraries.folder() / name) if path.is_file()), None)
-        route.fulfill(body=script.read_bytes() if script else html, content_type=f"text/{'javascript' if script else 'html'}; charset=utf-8")  # fmt: skip
+        script = _script_path(route.request.url.rpartition("/")[2])
+        if script.is_file():
+            route.fulfill(path=script, content_type="text/javascript; charset=utf-8")
+        else:
+            route.fulfill(body=html, content_type="text/html; charset=utf-8")
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -66,16 +68,16 @@ def ours(jobs):
     assert all(rendering.png and not rendering.error and not rendering.blank for rendering in found)
 
 
-def main(rows=200):
-    jobs = replies(rows)
+def main():
+    jobs = replies(ROWS)
     with memory_samples(every=2) as samples:
         mine = seconds(lambda: ours(jobs))
     quarters = [statistics.median(samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4]) for n in range(4)]
     print(f"structbench {mine:6.1f} s; MB in each quarter of the run:", *map(round, quarters), flush=True)
     pages = compiled_pages(jobs)
     theirs = seconds(lambda: [baseline(*page) for page in pages])
-    print(f"baseline    {theirs:6.1f} s; structbench is {theirs / mine:.1f}x as fast on {rows} replies")
+    print(f"baseline    {theirs:6.1f} s; structbench is {theirs / mine:.1f}x as fast on {ROWS} replies")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
