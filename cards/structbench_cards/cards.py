@@ -11,12 +11,12 @@ import pyarrow.parquet
 import yaml
 
 from structbench import __version__
-from structbench.scoring.result import SCORED_REASONS, UNSCORED_REASONS
-from structbench.scoring.version import signature
+from structbench.data.manifest import Manifest
+from structbench.data.rows import COLUMNS
+from structbench.scoring.core.reasons import SCORED_REASONS, UNSCORED_REASONS
+from structbench.scoring.core.version import signature
 from structbench_builders.builder import GENERATED
 from structbench_builders.catalog import ALL, BUILDERS
-from structbench_builders.manifest import Manifest
-from structbench_builders.rows import COLUMNS
 
 # A build does not know where it will be pushed. `push` puts the real name in its place.
 PLACEHOLDER = "NAMESPACE/structbench"

@@ -10,17 +10,18 @@ from pathlib import Path
 import datasets
 import pyarrow.parquet
 
-from structbench import __version__, atomic
+from structbench import __version__
+from structbench.data import manifest as manifests
+from structbench.data.checks import RowChecker
+from structbench.data.locations import on_hub
+from structbench.data.manifest import DataFile, Manifest, SourceRecord, Split
+from structbench.errors import InputError
+from structbench.files import atomic
 
-from . import manifest as manifests
 from .benchmarks.own import OwnBuilder, check_own_names
 from .builder import GENERATED, Builder
 from .catalog import ALL, BUILDERS, CONFIGS, UNIONS
-from .errors import InputError
-from .locations import on_hub
-from .manifest import DataFile, Manifest, SourceRecord, Split
 from .plan import Plan
-from .rows import RowChecker
 from .sources import Source, local_copy
 
 CARD = "README.md"

@@ -8,8 +8,10 @@ from typing import Any, ClassVar
 
 import datasets
 
+from structbench.data.checks import RowChecker
+from structbench.data.rows import COLUMNS, Entry, Task
+
 from .plan import Plan
-from .rows import COLUMNS, Entry, RowChecker, Task
 from .sources import Columns, Source
 
 GENERATED = "generated"

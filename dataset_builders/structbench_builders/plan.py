@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# The names of the builders in `catalog`, for those who cannot wait for it to load.
+BENCHMARKS = ("jsonschemabench", "complex-json", "structeval", "schema-repair", "ifparse")
+
 
 @dataclass(frozen=True)
 class OwnData:

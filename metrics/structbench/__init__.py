@@ -1,9 +1,56 @@
-"""Score a language model's structured output."""
+"""Measure and train a language model's structured output. Each name is loaded when it is first used."""
 
-from .integrations.trl import make_reward, reward, to_chat
-from .scoring.engine import score, score_many
-from .scoring.frame import to_dataframe
-from .scoring.result import Score
-from .scoring.version import VERSION as __version__
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Score", "__version__", "make_reward", "reward", "score", "score_many", "to_chat", "to_dataframe"]
+from .scoring.core.version import VERSION
+
+if TYPE_CHECKING:
+    from .api import score_files as score_files
+    from .data.dataset import open_dataset as open_dataset
+    from .errors import InputError as InputError
+    from .generation.loop import run as run
+    from .integrations.trl import make_reward as make_reward
+    from .integrations.trl import reward as reward
+    from .integrations.trl import to_chat as to_chat
+    from .reports.page import report as report
+    from .runs.comparison import compare as compare
+    from .runs.results import Results as Results
+    from .runs.results import load_results as load_results
+    from .scoring.core.findings import Finding as Finding
+    from .scoring.core.result import Score as Score
+    from .scoring.engine import score as score
+    from .scoring.engine import score_many as score_many
+    from .scoring.stats.frame import to_dataframe as to_dataframe
+    from .scoring.stats.summary import summarize as summarize
+
+__version__ = VERSION
+
+_MODULES = {
+    "api": "score_files",
+    "data.dataset": "open_dataset",
+    "errors": "InputError",
+    "generation.loop": "run",
+    "integrations.trl": "make_reward reward to_chat",
+    "reports.page": "report",
+    "runs.comparison": "compare",
+    "runs.results": "Results load_results",
+    "scoring.core.findings": "Finding",
+    "scoring.core.result": "Score",
+    "scoring.engine": "score score_many",
+    "scoring.stats.frame": "to_dataframe",
+    "scoring.stats.summary": "summarize",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = ["__version__", *sorted(_HOMES)]
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'structbench' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return list(__all__)

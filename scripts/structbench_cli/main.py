@@ -8,8 +8,7 @@ import os
 import sys
 
 from structbench import __version__
-from structbench.endpoint import FatalApiError
-from structbench_builders.errors import InputError
+from structbench.errors import InputError
 
 from .terminal import say
 
@@ -39,7 +38,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
-        # Only the chosen one is imported: some take seconds to load.
+        # Each command loads the library only when it runs, so that `--help` is quick.
         if argv[:1] == [name]:
             module = importlib.import_module(f"{__package__}.commands.{name}")
             module.configure(subparser)
@@ -52,12 +51,14 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("structbench")
+    before = log.handlers, log.propagate, log.level
     log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         status: int = args.main(args)
         sys.stdout.flush()
-    except (InputError, FatalApiError) as error:
+    except InputError as error:
         say(f"structbench: error: {error}")
         return 2
     except BrokenPipeError:
@@ -70,4 +71,7 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("structbench: interrupted")
         return 130
+    finally:
+        log.handlers, log.propagate = before[:2]
+        log.setLevel(before[2])
     return status

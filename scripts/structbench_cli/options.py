@@ -1,17 +1,18 @@
 """Options that several subcommands take."""
 
 import argparse
-import importlib.util
+import json
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
-from structbench.scoring.task_types import RULE_SETS
-from structbench.scoring.vision import Vision
-from structbench.visual import open_vision
-from structbench_builders.errors import InputError
-from structbench_builders.files.text import read_text
+from structbench.scoring.core.version import RULE_SETS
+
+
+def keywords(args: argparse.Namespace, *others: str) -> dict[str, Any]:
+    """The flags as the library's keywords, less those that the command deals with itself."""
+    return {name: value for name, value in vars(args).items() if name not in ("main", "vlm_engine", *others)}
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -32,15 +33,24 @@ def between(low: float, high: float = math.inf) -> Callable[[str], float]:
     return number
 
 
-def require_extra(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        raise InputError(f'this needs {module}: pip install ".[{extra}]" in the structbench checkout')
+def _json_object(text: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(text).items())
+    except (ValueError, AttributeError):
+        raise argparse.ArgumentTypeError("must be a JSON object, such as '{\"top_p\": 0.9}'") from None
 
 
-def refuse_overwriting(inputs: list[Path], *outputs: Path | None) -> None:
-    for output in outputs:
-        if output and output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is also an input; write to another file")
+def add_request(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", required=True, help="the model's name")
+    add_dataset(parser, required=True)
+    add("--limit", type=at_least(1), metavar="N", help="rows of each config")
+    add("--temperature", type=between(0), default=0.0, help="default: 0")
+    add("--max-tokens", type=at_least(1), default=2048, metavar="N", help="default: 2048")
+    add("--samples", type=at_least(1), default=1, metavar="N", help="replies for each row")
+    add("--few-shot", type=at_least(0), default=0, metavar="N", help="worked examples from `generated`")
+    add("--constrained", action="store_true", help="pass each row's schema as response_format")
+    add("--extra-body", type=_json_object, default={}, metavar="JSON", help="more request fields; null removes one")
 
 
 def add_dataset(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -63,10 +73,6 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", action="append", choices=[*RULE_SETS, "both"], help="default: both")
 
 
-def chosen_rules(args: argparse.Namespace) -> tuple[str, ...]:
-    return tuple(rules for rules in RULE_SETS if not args.rules or {rules, "both"} & set(args.rules))
-
-
 def add_visual(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("visual rows")
     group.add_argument("--judge", "--vlm_model_name", "--judge-model", metavar="MODEL", help="a vision model's name")
@@ -78,18 +84,3 @@ def add_visual(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--allow-unsandboxed", action="store_true", help="without bubblewrap, run generated code as you")
     # StructEval's own scripts pass it. Every judge is reached through the OpenAI protocol.
     group.add_argument("--vlm_engine", help=argparse.SUPPRESS)
-
-
-def vision(args: argparse.Namespace) -> AbstractContextManager[Vision]:
-    if args.no_render:
-        if args.judge:
-            raise InputError("a judge needs pictures; drop --no-render or --judge")
-        return nullcontext(Vision())
-    return open_vision(
-        args.judge,
-        judge_base_url=args.judge_base_url,
-        judge_prompt=read_text(args.judge_prompt) if args.judge_prompt else None,
-        allow_unsandboxed=args.allow_unsandboxed,
-        concurrency=args.judge_concurrency,
-        render_timeout=args.render_timeout,
-    )

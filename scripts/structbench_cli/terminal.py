@@ -1,31 +1,24 @@
-"""Print text that may come from a user's file or a model, without letting it control the terminal."""
+"""Standard output holds the result, and standard error the remarks."""
 
-import re
+import json
 import sys
-from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from tabulate import tabulate
+from structbench.files.display import printable
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: object) -> str:
-    return _CONTROL.sub(lambda char: char[0].encode("unicode_escape").decode(), str(text))
+if TYPE_CHECKING:
+    from structbench import Results
 
 
 def say(message: str) -> None:
-    """A remark on standard error, which leaves standard output to the result."""
     print(printable(message), file=sys.stderr)
 
 
-def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
-def table(headers: Sequence[str], lines: Iterable[Sequence[object]], markdown: bool = False) -> str:
-    def cell(value: object) -> str:
-        text = printable(value).replace("\n", "\\n")
-        return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", text) if markdown else text
-
-    cells = [list(map(cell, line)) for line in lines]
-    return tabulate(cells, headers, "github" if markdown else "simple", disable_numparse=True)
+def print_results(results: "Results", as_json: bool = False, baselines: bool | None = None) -> None:
+    """By default the table has baselines, and JSON has none."""
+    baselines = not as_json if baselines is None else baselines
+    if as_json:
+        summaries = results.summaries(baselines=baselines)
+        print(json.dumps(summaries if len(summaries) > 1 else next(iter(summaries.values())), indent=2))
+    else:
+        print(results.text(baselines=baselines))

@@ -6,8 +6,9 @@ python -m tests.benchmarks.non_answers
 from statistics import mean
 
 from structbench import score
+from structbench.scoring.core.version import RULE_SETS
 from structbench.scoring.metric import Structbench
-from structbench.scoring.task_types import RULE_SETS, right_answer
+from structbench.scoring.tasks.table import right_answer
 from tests.benchmarks.measuring import generated_dataset
 from tests.support.command import rows_of
 from tests.support.shared import labelled_instances, shared_lines

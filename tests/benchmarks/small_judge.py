@@ -13,7 +13,7 @@ import transformers
 from PIL import Image
 
 from structbench import score_many
-from structbench.scoring.vision import VISUAL_FORMATS
+from structbench.scoring.core.vision import VISUAL_FORMATS
 from structbench.visual import open_vision
 from structbench_builders.generators.pictures import picture_task
 from tests.support.api import Api, ok

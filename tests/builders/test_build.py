@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 from structbench import score
-from structbench_builders.rows import COLUMNS
+from structbench.data.rows import COLUMNS
 from tests.support.command import rows_of, run, write_lines
 from tests.support.shared import shared
 from tests.support.upstream import SCHEMA, structeval_record, write_upstream

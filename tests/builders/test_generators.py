@@ -10,15 +10,16 @@ import jsonschema
 import pytest
 
 from structbench import score
-from structbench.scoring.task_types import TASK_TYPES, right_answer
-from structbench.scoring.vision import VISUAL_FORMATS
+from structbench.data.checks import RowChecker
+from structbench.data.rows import Entry
+from structbench.scoring.core.vision import VISUAL_FORMATS
+from structbench.scoring.tasks.table import TASK_TYPES, right_answer
 from structbench_builders.catalog import BUILDERS
-from structbench_builders.files.logs import parse_access, parse_syslog
 from structbench_builders.generators.access_lines import access_line
 from structbench_builders.generators.corruptions import CORRUPTIONS
 from structbench_builders.generators.syslog_lines import syslog_line
+from structbench_builders.logs import parse_access, parse_syslog
 from structbench_builders.plan import Plan
-from structbench_builders.rows import Entry, RowChecker
 from tests.support.command import rows_of
 
 

@@ -4,9 +4,9 @@ import re
 import evaluate
 from huggingface_hub import DatasetCard, SpaceCard
 
-from structbench.scoring.task_types import TASK_TYPES
+from structbench.data.rows import COLUMNS
+from structbench.scoring.tasks.table import TASK_TYPES
 from structbench_builders.catalog import BUILDERS
-from structbench_builders.rows import COLUMNS
 from structbench_cards.cards import metric_card
 from tests.support.shared import ROOT
 

@@ -1,8 +1,8 @@
 import pandas
 import pytest
 
-from structbench.scoring.task_types import right_answer
-from structbench_cli.comparison import holm
+from structbench.scoring.stats.paired import holm
+from structbench.scoring.tasks.table import right_answer
 from tests.support.command import rows_of, run, write_replies
 
 

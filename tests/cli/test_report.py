@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from structbench.scoring.task_types import right_answer
+from structbench.scoring.tasks.table import right_answer
 from structbench.visual.needs import chromium
 from tests.support.command import mixed_reply, rows_of, run, write_lines, write_replies
 from tests.support.tools import require_renderer

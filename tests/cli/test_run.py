@@ -11,10 +11,10 @@ from random import Random
 
 import pytest
 
-from structbench.endpoint import ApiError
-from structbench.scoring.task_types import right_answer
-from structbench_cli.commands import export
-from structbench_cli.generation.backends import refuses_schema
+from structbench.generation import batch as export
+from structbench.generation.backends import refuses_schema
+from structbench.models.endpoint import ApiError
+from structbench.scoring.tasks.table import right_answer
 from tests.support.api import Api, failure, ok
 from tests.support.command import COMMAND, read_lines, rows_of, run
 from tests.support.models import tiny_model

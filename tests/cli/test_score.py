@@ -9,8 +9,8 @@ import evaluate
 import pandas
 import pytest
 
-from structbench.scoring.task_types import right_answer
-from structbench_builders.files import json_values
+from structbench.files import json_values
+from structbench.scoring.tasks.table import right_answer
 from tests.support.api import completion
 from tests.support.command import COMMAND, mixed_reply, read_lines, rows_of, run, spawn, write_lines, write_replies
 from tests.support.shared import ROOT
@@ -109,7 +109,7 @@ def test_upstreams_lm_eval_samples_need_no_dataset(tmp_path):
         ("a.jsonl", b'{"id": "a", "output": "", "response": ""}', ["line 1", "--prediction-column"]),
         ("a.jsonl", b'{"prediction": ""}', ["--id-column"]),
         ("a.jsonl", b'{"id": null, "prediction": ""}', ["line 1", "the id"]),
-        ("a.jsonl", b'{"id": "a", "prediction": {"x": 1}}', ["line 1", "as it was written"]),
+        ("a.jsonl", b'{"id": "a", "prediction": 5}', ["line 1", "as it was written"]),
         ("a.jsonl", b'{"doc": 1, "resps": []}', ["line 1", "malformed"]),
         ("a.jsonl", b'{"id": "nope", "prediction": ""}', ["none of its ids", "nope"]),
         ("a.jsonl", b"\n", ["no replies"]),

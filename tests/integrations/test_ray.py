@@ -21,7 +21,10 @@ def test_ray_gives_the_local_summary_though_a_worker_is_killed(built, tmp_path):
     options = [tmp_path / "in", "--dataset", built, "--baselines"]
     found, killed = score_on_ray(*options, "--out", tmp_path / "out", kill_a_worker=True)
     assert killed and found == run("score", *options, "--json").json()
-    assert len(pandas.read_parquet(tmp_path / "out")) == 2 * (303 * len(rows) + 6)
+    run("score", *options, "--out", tmp_path / "local.parquet")
+    theirs, ours = (pandas.read_parquet(tmp_path / name) for name in ("out", "local.parquet"))
+    assert len(theirs) == len(ours) == 2 * (303 * len(rows) + 4) and set(theirs) == set(ours)
+    assert "No difference" in run("compare", tmp_path / "out", tmp_path / "local.parquet").out
 
 
 def test_a_bad_shard_is_explained(built, tmp_path):

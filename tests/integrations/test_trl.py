@@ -5,8 +5,8 @@ import datasets
 import pytest
 
 import structbench
-from structbench.scoring.baselines import CONSTANTS
-from structbench.scoring.task_types import TASK_TYPES, right_answer
+from structbench.scoring.stats.baselines import CONSTANTS
+from structbench.scoring.tasks.table import TASK_TYPES, right_answer
 from tests.support.command import rows_of
 from tests.support.models import tiny_model
 from tests.support.rows import A_INTEGER, row, visual_row

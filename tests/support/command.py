@@ -8,8 +8,8 @@ import subprocess
 import sys
 from typing import NamedTuple
 
-from structbench.scoring.task_types import right_answer
-from structbench_cli.dataset import Dataset
+from structbench.data.dataset import Dataset
+from structbench.scoring.tasks.table import right_answer
 from structbench_cli.main import main
 
 COMMAND = [sys.executable, "-m", "structbench_cli"]

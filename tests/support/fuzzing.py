@@ -35,7 +35,7 @@ ROWS = [
 
 def check_reply(reply, task):
     from structbench import score
-    from structbench.scoring.result import SCORED_REASONS
+    from structbench.scoring.core.reasons import SCORED_REASONS
 
     for rules in ("published", "strict"):
         result = score(reply, task, rules)
@@ -48,8 +48,8 @@ def check_reply(reply, task):
 
 def _fuzz(data):
     """The first byte picks the row. Bytes from 0x80 up stand for whole pieces, so that markers are within reach."""
-    from structbench.scoring.keypaths import exists, split_path
-    from structbench.scoring.result import BadTask
+    from structbench.scoring.core.result import BadTask
+    from structbench.scoring.fields.keypaths import exists, split_path
 
     reply = "".join(chr(byte) if byte < 128 else PIECES[byte % len(PIECES)] for byte in data[1:])
     check_reply(reply, ROWS[data[0] % len(ROWS) if data else 0])
@@ -63,6 +63,7 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["structbench", "toml", "tomllib", "yaml", "xmltodict"]):
-        import structbench  # noqa: F401
+        check_reply("", ROWS[0])
+        check_reply("a", ROWS[5])
     atheris.Setup(sys.argv, _fuzz)
     atheris.Fuzz()

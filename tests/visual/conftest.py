@@ -1,6 +1,6 @@
 import pytest
 
-from structbench.scoring.vision import Vision
+from structbench.scoring.core.vision import Vision
 from structbench.visual.renderer import Renderers
 
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from structbench import score_many
-from structbench.scoring.vision import Rendering, Vision
+from structbench.scoring.core.vision import Rendering, Vision
 from structbench.visual.judge import CachedJudge, EndpointJudge
 from tests.support.api import failure, ok
 from tests.support.rows import marked, visual_row

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from structbench import score_many
-from structbench.scoring.vision import VISUAL_FORMATS
+from structbench.scoring.core.vision import VISUAL_FORMATS
 from structbench_builders.generators.pictures import picture_task
 from tests.support.pixels import share_of
 from tests.support.rows import marked, visual_row

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from random import Random
 from typing import Any
 
+from structbench.data.rows import Entry, Task, json_column
+from structbench.errors import InputError
+
 from ..builder import About, Builder, Upstream
-from ..errors import InputError
 from ..generators.instructions import instructions_task
-from ..rows import Entry, Task, json_column
 from ..sources import Columns, SourceRow
 
 _CONFIG = "complex-json"

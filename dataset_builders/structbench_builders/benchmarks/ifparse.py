@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from random import Random
 
+from structbench.data.rows import Entry, Task, json_column
+from structbench.errors import InputError
+
 from ..builder import About, Builder, Upstream
-from ..errors import InputError
 from ..generators.access_lines import access_line
 from ..generators.log_tasks import varied_task
 from ..generators.syslog_lines import syslog_line
-from ..rows import Entry, Task, json_column
 from ..sources import Columns, SourceRow
 
 _SYSLOG, _WEBLOG, _BOTH = "ifparse-syslog", "ifparse-weblog", "ifparse-all"

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from random import Random
 
+from structbench.data.rows import Entry, Task, json_column, to_json
+from structbench.errors import InputError
+from structbench.files.records import folded
+
 from ..builder import About, Builder, Upstream
-from ..errors import InputError
-from ..files.records import folded
 from ..generators.schemas import DIFFICULTIES, schema_and_example
-from ..rows import Entry, Task, json_column, to_json
 from ..sources import Columns, SourceRow
 
 _CONFIGS = {

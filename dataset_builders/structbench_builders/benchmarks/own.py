@@ -8,17 +8,18 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from structbench.scoring.result import BadTask
-from structbench.scoring.schema_strict import strict_schema
+from structbench.data.checks import RowChecker
+from structbench.data.rows import Entry, Task, json_column
+from structbench.errors import InputError
+from structbench.files.records import match_columns, read_records
+from structbench.files.text import open_text, read_text
+from structbench.scoring.core.result import BadTask
+from structbench.scoring.schema.strict import strict_schema
 
 from ..builder import Builder
-from ..errors import InputError
-from ..files.logs import parse_access, parse_syslog
-from ..files.records import match_columns, read_records
-from ..files.text import open_text, read_text
 from ..generators.log_tasks import whole_line_task
+from ..logs import parse_access, parse_syslog
 from ..plan import OwnData, Plan
-from ..rows import Entry, RowChecker, Task, json_column
 from .jsonschemabench import schema_task
 
 log = logging.getLogger("structbench")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from random import Random
 
+from structbench.data.rows import Entry, Task
+
 from ..builder import About, Builder
 from ..generators.repairs import random_case, repair_task
-from ..rows import Entry, Task
 
 _CONFIG = "schema-repair"
 _FROZEN = "schema_repair_frozen.jsonl"

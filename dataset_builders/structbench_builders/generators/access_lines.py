@@ -2,7 +2,7 @@
 
 from random import Random
 
-from ..files.logs import MONTHS, AccessLine
+from ..logs import MONTHS, AccessLine
 from . import vocabulary
 
 _METHODS = {"GET": 70, "POST": 12, "HEAD": 6, "PUT": 4, "DELETE": 3, "OPTIONS": 3, "PATCH": 2}

@@ -11,9 +11,9 @@ import tomli_w
 import xmltodict
 import yaml
 
-from structbench.scoring.leaves import path_text, shape
+from structbench.data.rows import Task, to_json
+from structbench.scoring.core.values import path_text, shape
 
-from ..rows import Task, to_json
 from . import vocabulary
 
 

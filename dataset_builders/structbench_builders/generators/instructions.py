@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-from structbench.scoring.leaves import Path, path_text
+from structbench.data.rows import Task, to_json
+from structbench.scoring.core.values import Path, path_text
 
-from ..rows import Task, to_json
 from . import vocabulary
 
 _OPENINGS = (

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-from ..files.logs import MONTHS, AccessLine, SyslogLine
-from ..rows import Task, to_json
+from structbench.data.rows import Task, to_json
+
+from ..logs import MONTHS, AccessLine, SyslogLine
 
 
 class _Field(NamedTuple):

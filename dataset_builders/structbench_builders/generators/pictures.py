@@ -4,9 +4,9 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-from structbench.scoring.vision import VISUAL_FORMATS
+from structbench.data.rows import Task, to_json
+from structbench.scoring.core.vision import VISUAL_FORMATS
 
-from ..rows import Task, to_json
 from . import vocabulary
 from .picture_code import code_for
 

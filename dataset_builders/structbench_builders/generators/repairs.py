@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from random import Random
 from typing import Any
 
-from structbench.scoring.rules_schema_repair import CLOSE, OPEN
+from structbench.data.rows import Task, to_json
+from structbench.scoring.tasks.schema_repair import CLOSE, OPEN
 
-from ..rows import Task, to_json
 from . import vocabulary
 from .corruptions import CORRUPTIONS, compatible, corrupt
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from random import Random
 
-from ..files.logs import MONTHS, SyslogLine
+from ..logs import MONTHS, SyslogLine
 from . import vocabulary
 
 

@@ -5,9 +5,13 @@ from typing import Any
 
 import yaml
 
+from ..data.dataset import Dataset, config_names
+from ..errors import InputError
+from ..files import atomic
+from ..files.paths import PathLike, as_paths
+from ..scoring.core.version import RULE_SETS, SCORER_VERSION
 from ..scoring.engine import score
-from ..scoring.task_types import RULE_SETS, right_answer
-from ..scoring.version import SCORER_VERSION
+from ..scoring.tasks.table import is_visual, right_answer
 
 GROUP = "structbench"
 _MODULE = "structbench_functions"
@@ -63,3 +67,27 @@ def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int) -> dict
         calls = "".join(f"{key}: !function {_MODULE}.{name}\n" for key, name in functions.items())
         files[f"{names[config]}.yaml"] = yaml.safe_dump(task, sort_keys=False) + calls
     return files
+
+
+def export_tasks(
+    folder: PathLike,
+    dataset: PathLike,
+    *,
+    config: str | Sequence[str] | None = None,
+    split: str | None = None,
+    max_tokens: int = 2048,
+) -> list[str]:
+    """Write a task for each text config, and their group. Returns the configs."""
+    source, configs, splits = Dataset(dataset), config_names(config), {}
+    for name in configs or source.files:
+        offered = source.splits(name, split if configs else None)
+        chosen = split or ("test" if "test" in offered else offered[0])
+        row = next(source.rows(name, chosen)) if chosen in offered else None
+        # A config that only gathers others would count their rows twice in the group.
+        if row and not is_visual(row) and (configs or row["subset"] == name):
+            splits[name] = chosen
+    if not splits:
+        raise InputError(f"{source.name} has no text config with such a split; check --config and --split")
+    for name, text in task_files(source.name, splits, max_tokens).items():
+        atomic.write(as_paths(folder)[0] / name, text)
+    return list(splits)

@@ -3,44 +3,48 @@
 import json
 import logging
 import os
+import pickle
 import shutil
 import site
 import sys
 import tempfile
+import weakref
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from functools import partial
-from itertools import islice
+from functools import partial, reduce
+from itertools import groupby, islice
+from operator import or_
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow
+import pyarrow.compute
+import pyarrow.parquet
 
-from ..scoring.engine import score
-from ..scoring.inputs import COLUMNS as ROW_COLUMNS
-from ..scoring.inputs import Row
-from ..scoring.result import Score, clip
-from ..scoring.summary import Outcome
-from ..scoring.version import signature
-
-__all__ = ["ROW_COLUMNS", "BadInput", "Reply", "connected", "score_shards"]
+from ..data.dataset import file_rows
+from ..errors import InputError
+from ..files import atomic
+from ..runs import stored
+from ..runs.lines import COLUMNS, Line, Result
+from ..runs.matching import Selection, nothing_matches
+from ..runs.native import ColumnChoice
+from ..runs.prediction import Prediction
+from ..runs.readers import read_predictions
+from ..runs.results import Piece, Results, stored_pieces
+from ..runs.scoring import MISSING, Scorer
+from ..runs.summaries import NOTED, Summaries
+from ..scoring.core.rows import COLUMNS as ROW_COLUMNS
+from ..scoring.core.rows import Row
+from ..scoring.core.wording import clip
+from ..scoring.engine import NO_VISION
+from ..scoring.stats.summary import Outcome, group_of, outcome
 
 _BATCH = 20_000
-_TEXT = ("id", "subset", "task_type", "rules", "signature", "reason", "detail", "finish_reason", "metrics")
-_RESULTS = pyarrow.schema([*((name, "string") for name in _TEXT), ("value", "float64")])
 _OUTCOME = ["id", "rules", "value", "reason", "metrics"]
 
-
-class BadInput(Exception):
-    """A problem that the user can put right, from the driver or from a worker."""
-
-
-class Reply(NamedTuple):
-    id: str
-    text: str
-    error: str | None
-    finish_reason: str | None
+# For each id and rule set, how often each outcome occurred.
+_Counts = dict[str, dict[str, Counter[Outcome]]]
 
 
 @contextmanager
@@ -72,7 +76,7 @@ def connected(address: str | None) -> Iterator[None]:
         try:
             ray.init(**({"address": address} if address else local), log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
-            raise BadInput(f"cannot connect to Ray ({error}); check --ray-address") from None
+            raise InputError(f"cannot connect to Ray ({error}); check --ray-address") from None
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         ray.data.DataContext.get_current().enable_progress_bars = sys.stderr.isatty()
         try:
@@ -81,16 +85,30 @@ def connected(address: str | None) -> Iterator[None]:
             ray.shutdown()
 
 
-def _read(read: Callable[[str], Iterator[Reply]], shards: Any) -> Iterator[Any]:
-    """Texts travel as bytes, since Arrow's strings cannot hold every reply."""
+def _read(choice: ColumnChoice, shards: Any) -> Iterator[Any]:
+    """Replies travel as bytes, since Arrow's strings cannot hold every one."""
     for path in shards["item"].to_pylist():
-        replies = read(path)
-        while batch := list(islice(replies, _BATCH)):
-            columns = {
-                name: [None if text is None else text.encode("utf-8", "surrogatepass") for text in texts]
-                for name, texts in zip(Reply._fields, zip(*batch, strict=True), strict=True)
-            }
-            yield pyarrow.table(columns, pyarrow.schema([(name, "large_binary") for name in columns]))
+        predictions = read_predictions(Path(path), choice)
+        while batch := list(islice(predictions, _BATCH)):
+            packed = [pickle.dumps(prediction._replace(row=None, record=None).packed()) for prediction in batch]
+            yield pyarrow.table({"reply": pyarrow.array(packed, "large_binary")})
+
+
+def _table(scorer: Scorer, chunk: list[Result], unknown: Sequence[str] = ()) -> Any:
+    """The metrics stay JSON until all their names are known. Unknown ids get a line until they are counted."""
+    try:
+        scorer.score(chunk)
+    except ValueError as error:
+        raise InputError(f"{error}; build the dataset again") from None
+    lines = [line for result in chunk for line in scorer.lines(result)]
+    blank = Line._make([None] * len(Line._fields))._replace(rules="", reason=stored.UNKNOWN_ID, metrics={})
+    lines += [blank._replace(id=clip(name)) for name in unknown]
+    texts: dict[tuple[Any, ...], str] = {}
+    metrics = [
+        texts.get(key := tuple(line.metrics.items())) or texts.setdefault(key, json.dumps(line.metrics))
+        for line in lines
+    ]
+    return stored.arrow_table(lines).append_column("metrics", pyarrow.array(metrics, "string"))
 
 
 # Each worker process fetches the rows once.
@@ -103,86 +121,135 @@ def _score(reference: Any, rules: Sequence[str], replies: Any) -> Any:
     if reference not in _rows_in_worker:
         _rows_in_worker.clear()
         _rows_in_worker[reference] = ray.get(reference)
-    rows, lines = _rows_in_worker[reference], []
+    rows = _rows_in_worker[reference]
+    predictions = [Prediction.unpacked(pickle.loads(packed)) for packed in replies["reply"].to_pylist()]
     # In order of id, so that each schema is compiled once for each batch at most.
-    for fields in zip(*replies.sort_by("id").to_pydict().values(), strict=True):
-        reply = Reply(*((field and field.decode("utf-8", "surrogatepass")) or "" for field in fields))
-        row, finish = rows.get(reply.id), clip(reply.finish_reason or "") or None
-        for name in rules:
-            if row is None:
-                result = Score(None, {}, "unknown_id")
-            elif reply.error:
-                result = Score(None, {}, "api_error", clip(reply.error))
-            else:
-                try:
-                    result = score(reply.text, row, name)
-                except ValueError as error:
-                    raise BadInput(f"{error}; build the dataset again") from None
-            where = (row["id"], row["subset"], row["task_type"]) if row else (clip(reply.id), None, None)
-            lines.append(
-                (
-                    *where,
-                    name,
-                    signature(name),
-                    result.reason,
-                    result.detail,
-                    finish,
-                    json.dumps(result.metrics),
-                    result.value,
-                )
-            )
-    return pyarrow.table(dict(zip(_RESULTS.names, zip(*lines, strict=True), strict=True)), _RESULTS)
+    predictions.sort(key=lambda prediction: prediction.id)
+    chunk = [
+        Result(rows[name], sample, prediction, {})
+        for name, alike in groupby(predictions, lambda prediction: prediction.id)
+        if name in rows
+        for sample, prediction in enumerate(alike)
+    ]
+    return _table(Scorer(rules, NO_VISION), chunk, list({p.id for p in predictions} - rows.keys()))
 
 
 def _count(results: Any) -> Any:
     return results.group_by(_OUTCOME, use_threads=False).aggregate([([], "count_all")])
 
 
-def score_shards(
-    shards: Sequence[str],
-    read: Callable[[str], Iterator[Reply]],
-    rows: Sequence[Row],
-    rules: Sequence[str],
-    out: Path | None,
-) -> dict[str, dict[str, Counter[Outcome]]]:
-    """For each id and rule set, how often each outcome occurred. Ray reruns the work of a worker that dies.
+def _counts(folder: Path) -> _Counts:
+    """From the files that were written, so that the summary describes exactly those."""
+    import ray.data
 
-    The counts come from the Parquet files that were written, so the summary describes exactly those.
-    """
+    counted: _Counts = defaultdict(lambda: defaultdict(Counter))
+    if any(folder.glob("*.parquet")):
+        lines = ray.data.read_parquet(str(folder)).select_columns(_OUTCOME)
+        counts = lines.map_batches(_count, batch_size=None, batch_format="pyarrow")
+        outcomes: dict[tuple[Any, ...], Outcome] = {}
+        for batch in counts.iter_batches(batch_size=None, batch_format="pyarrow"):
+            columns = batch.select([*_OUTCOME, "count_all"]).to_pydict().values()
+            for name, rules, value, reason, metrics, count in zip(*columns, strict=True):
+                if (key := (value, reason, metrics)) not in outcomes:
+                    named = json.loads(metrics)
+                    outcomes[key] = value, reason, tuple(named), tuple(named.values())
+                counted[name][rules][outcomes[key]] += count
+    return counted
+
+
+def _finish(metrics: Sequence[str], path: str) -> list[dict[str, Any]]:
+    """Give a file the local engine's columns. Returns its lines that say something of their request, less the texts."""
+    table = pyarrow.parquet.read_table(path)
+    if "metrics" in table.column_names:
+        table = table.filter(pyarrow.compute.field("reason") != stored.UNKNOWN_ID)
+        coded = table["metrics"].combine_chunks().dictionary_encode()
+        distinct = [json.loads(text) for text in coded.dictionary.to_pylist()]
+        table = table.drop_columns("metrics")
+        for name in metrics:
+            column = pyarrow.array([named.get(name) for named in distinct], "float64").take(coded.indices)
+            table = table.append_column(name, column)
+        with atomic.replacing(Path(path)) as temporary:
+            pyarrow.parquet.write_table(table, temporary)
+    first, *others = (pyarrow.compute.field(name).is_valid() for name in NOTED)
+    texts = ("detail", "prediction", "tool_calls", "answer", "findings", "fields")
+    noted: list[dict[str, Any]] = (
+        table.filter(reduce(or_, others, first)).select([c for c in COLUMNS if c not in texts]).to_pylist()
+    )
+    return noted
+
+
+def _score_shards(
+    files: Sequence[Path], selection: Selection, rules: Sequence[str], choice: ColumnChoice, stage: Path
+) -> Summaries:
+    """Ray reruns the work of a worker that dies."""
     import ray
     import ray.data
 
-    parent = out.resolve().parent if out else None
-    if parent:
-        parent.mkdir(parents=True, exist_ok=True)
-    stage = Path(tempfile.mkdtemp(prefix=".structbench-", dir=parent)) / "results"
-    counted: dict[str, dict[str, Counter[Outcome]]] = defaultdict(lambda: defaultdict(Counter))
+    rows = [(row, "") for row in selection.rows or ()]
+    rows += [(row, split) for path, split in selection.files().items() for row in file_rows(path, list(ROW_COLUMNS))]
+    by_id = {row["id"]: row for row, _ in rows}
+    (
+        ray.data.from_items([str(path.resolve()) for path in files], override_num_blocks=len(files))
+        .map_batches(partial(_read, choice), batch_size=None, batch_format="pyarrow")
+        .repartition(target_num_rows_per_block=_BATCH)
+        .map_batches(partial(_score, ray.put(by_id), rules), batch_size=None, batch_format="pyarrow")
+        .write_parquet(str(stage))
+    )
+    counted, scorer = _counts(stage), Scorer(rules, NO_VISION)
+    unknown = sorted(counted.keys() - by_id.keys())
+    touched = {(row["subset"], split) for row, split in rows if row["id"] in counted}
+    if not touched:
+        raise nothing_matches(files, selection, unknown)
+    summaries, absent = Summaries(scorer.signatures), []
+    summaries.note_unknown(len(unknown), unknown)
+    for row, split in rows:
+        if not split or selection.expected(touched, row["subset"], split):
+            if row["id"] not in counted:
+                absent.append(Result(row, 0, None, {}))
+            outcomes = counted.get(row["id"]) or {name: Counter([outcome(MISSING)]) for name in rules}
+            summaries.add_row(row["id"], group_of(row), row, outcomes)
+    if absent:
+        pyarrow.parquet.write_table(_table(scorer, absent), stage / "missing.parquet")
+    finish, blank = ray.remote(_finish), dict.fromkeys(Line._fields)
+    for task in [finish.remote(list(summaries.metric_names), str(path)) for path in sorted(stage.glob("*.parquet"))]:
+        for cells in ray.get(task):
+            summaries.note(Line(**blank | cells))
+    return summaries
+
+
+def score_on_ray(
+    files: Sequence[Path],
+    selection: Selection,
+    rules: Sequence[str],
+    choice: ColumnChoice,
+    out: Path | None,
+    address: str | None,
+) -> Results:
+    if selection.dataset is None:
+        raise InputError("--engine ray needs --dataset")
+    if out and out.exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} is in use; with --engine ray, --out names a new or empty folder for Parquet files")
+    if out:
+        out.resolve().parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".structbench-", dir=out and out.resolve().parent))
+    folder, discard = scratch / "results", partial(shutil.rmtree, scratch, ignore_errors=True)
     try:
-        reference = ray.put({row["id"]: row for row in rows})
-        (
-            ray.data.from_items(list(shards), override_num_blocks=len(shards))
-            .map_batches(partial(_read, read), batch_size=None, batch_format="pyarrow")
-            .repartition(target_num_rows_per_block=_BATCH)
-            .map_batches(partial(_score, reference, rules), batch_size=None, batch_format="pyarrow")
-            .write_parquet(str(stage))
-        )
-        if any(stage.glob("*.parquet")):
-            counts = ray.data.read_parquet(str(stage)).select_columns(_OUTCOME)
-            for batch in counts.map_batches(_count, batch_size=None, batch_format="pyarrow").iter_batches(
-                batch_size=None, batch_format="pyarrow"
-            ):
-                for line in batch.to_pylist():
-                    metrics = json.loads(line["metrics"])
-                    found = (line["value"], line["reason"], tuple(metrics), tuple(metrics.values()))
-                    counted[line["id"]][line["rules"]][found] += line["count_all"]
-            if out:
-                stage.replace(out.resolve())
-    except Exception as error:
+        with connected(address):
+            summaries = _score_shards(files, selection, rules, choice, folder)
+        if out:
+            folder = folder.replace(out.resolve())
+            discard()
+    except BaseException as error:
+        discard()
         # Ray wraps a worker's exception, and keeps its message only in the text of the traceback.
-        _, found_one, message = str(error).partition(f"{BadInput.__module__}.{BadInput.__name__}: ")
+        _, found_one, message = str(error).partition(f"{InputError.__module__}.{InputError.__name__}: ")
         if found_one:
-            raise BadInput(message.splitlines()[0]) from None
+            raise InputError(message.splitlines()[0]) from None
         raise
-    finally:
-        shutil.rmtree(stage.parent, ignore_errors=True)
-    return dict(counted)
+
+    def pieces() -> Iterator[Piece]:
+        return stored_pieces(sorted(folder.glob("*.parquet")), {}, set())
+
+    results = Results(pieces, summaries, files)
+    weakref.finalize(results, discard)
+    return results

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..scoring.engine import check_rules, prepare, score_with
-from ..scoring.result import Grader, Score
+from ..scoring.core.messages import read_reply
+from ..scoring.core.result import Grader, Score
+from ..scoring.core.version import check_rules
+from ..scoring.engine import prepare, score_with
 from .shaping import shaped_value
 
 
@@ -34,11 +36,12 @@ class _Reward:
         rewards: list[float | None] = []
         for completion, name, task_type, schema, gold in zip(completions, *wanted, strict=True):
             row = {"id": name, "task_type": task_type, "schema": schema, "gold": gold}
-            score = score_with(completion, row, self._rules)
+            reply = read_reply(completion)
+            score = score_with(reply, row, self._rules)
             if self._metric is not None:
                 rewards.append(self._named(score, row))
             elif self._shaped and score.value is not None:
-                rewards.append(shaped_value(score, completion, row))
+                rewards.append(shaped_value(score, reply, row))
             else:
                 rewards.append(score.value)
         return rewards

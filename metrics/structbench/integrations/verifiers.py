@@ -8,9 +8,9 @@ from typing import Any, Literal
 import datasets
 import verifiers.v1 as vf
 
+from ..scoring.core.result import Score
 from ..scoring.engine import prepare, score
-from ..scoring.result import Score
-from ..scoring.task_types import TASK_TYPES
+from ..scoring.tasks.table import TASK_TYPES
 
 
 class StructbenchData(vf.TaskData):

@@ -13,17 +13,20 @@ from typing import Any
 import datasets
 import evaluate
 
-from .baselines import Baselines
-from .engine import NO_VISION, check_rules, prepare, score_lists
-from .frame import record
-from .inputs import COLUMNS, Row, column_text, is_null, paired
-from .summary import Tally
-from .version import signature
-from .vision import Vision
+from .core.messages import as_message, read_reply
+from .core.reply import Reply
+from .core.rows import COLUMNS, Row, column_text, paired
+from .core.values import is_null
+from .core.version import check_rules
+from .core.vision import Vision
+from .engine import NO_VISION, prepare, score_lists
+from .stats.baselines import Baselines
+from .stats.frame import record
+from .stats.summary import summarize
 
 _USAGE = """
 Args:
-    predictions: one reply per row: a string, None, or a list of chat messages.
+    predictions: one reply per row: text, None, chat messages, a provider's response or a parsed answer.
     references: the rows: a Dataset, a DataFrame, a list of rows or a dict of columns.
     rules: "published" for each benchmark's own number, "strict" for whether the answer is right.
     per_row: add `rows`, with each row's value, metrics, reason and detail.
@@ -68,7 +71,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         self._lock = threading.Lock()
         # Each added reply and row, with the thread that added it.
-        self._added: list[tuple[int, str, Row]] = []
+        self._added: list[tuple[int, Reply, Row]] = []
 
     def _info(self) -> Any:
         return evaluate.MetricInfo(
@@ -87,7 +90,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Structbench.__init__(self, **state["settings"])
-        self._added = [(threading.get_ident(), text, row) for _, text, row in state["added"]]
+        self._added = [(threading.get_ident(), read_reply(reply), row) for _, reply, row in state["added"]]
 
     def add(
         self, *, prediction: Any = None, reference: Any = None, predictions: Any = None, references: Any = None
@@ -122,7 +125,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
             if self.num_process == 1:
                 return self._summarise(texts, rows, **options)
             super().add_batch(
-                predictions=[json.dumps(text) for text in texts],
+                predictions=[json.dumps(as_message(reply) | {"finish_reason": reply.finish}) for reply in texts],
                 references=[json.dumps(_portable(row)) for row in rows],
             )
             gathered: dict[str, Any] | None = super().compute(**options)
@@ -133,11 +136,12 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
             raise
 
     def _compute(self, predictions: list[str], references: list[str], **options: Any) -> dict[str, Any]:
-        return self._summarise(list(map(json.loads, predictions)), list(map(json.loads, references)), **options)
+        replies = [read_reply(json.loads(message)) for message in predictions]
+        return self._summarise(replies, list(map(json.loads, references)), **options)
 
     def _summarise(
         self,
-        texts: list[str],
+        texts: list[Reply],
         rows: list[Row],
         rules: str = "published",
         per_row: bool = False,
@@ -149,9 +153,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
         check_rules(rules)
         with _open_vision(render, visual_options) as vision:
             scores = score_lists(texts, rows, rules, workers, vision)
-        tally = Tally()
-        tally.add_rows(rows, scores)
-        summary = tally.summary(signature(rules, vision.judge_name))
+        summary = summarize(scores, rows, rules, judge=vision.judge_name)
         if baselines:
             collected = Baselines()
             for row in rows:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ..scoring.vision import Judge, Vision
+from ..scoring.core.vision import Judge, Vision
 from .judge import CachedJudge, EndpointJudge
 from .renderer import Renderers
 

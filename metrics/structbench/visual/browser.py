@@ -9,8 +9,8 @@ from typing import Any
 
 from playwright.sync_api import Error, Playwright, sync_playwright
 
-from ..scoring.limits import Limit
-from ..scoring.vision import Rendering
+from ..scoring.core.limits import Limit
+from ..scoring.core.vision import Rendering
 from . import libraries
 from .needs import chromium
 from .pages import LIBRARY_FORMATS, Page, page_for

@@ -13,7 +13,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from ..scoring.vision import Rendering
+from ..scoring.core.vision import Rendering
 from .sandbox import OUT_OF_MEMORY, Supervisor, confined
 
 SECONDS = {"matplotlib": 30.0, "typst": 30.0, "latex": 45.0, "tikz": 45.0}

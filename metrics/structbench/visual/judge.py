@@ -4,8 +4,9 @@ import base64
 import json
 from typing import Any
 
-from ..endpoint import Endpoint
-from ..scoring.vision import Judge, Questions, Vision, read_verdicts
+from ..models.endpoint import Endpoint
+from ..scoring.core.vision import Judge, Questions, Vision, read_verdicts
+from ..scoring.parse.delivery import spoken
 from .store import Store, digest
 
 PROMPT = """\
@@ -43,7 +44,7 @@ class EndpointJudge:
         picture = {"url": "data:image/png;base64," + base64.b64encode(png).decode()}
         content = [{"type": "text", "text": text}, {"type": "image_url", "image_url": picture}]
         body = {"model": self._model, "temperature": 0, "messages": [{"role": "user", "content": content}]}
-        return self._endpoint.chat(body).text.rpartition("</think>")[2]
+        return spoken(self._endpoint.chat(body).reply)
 
 
 class CachedJudge:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..scoring.deadline import in_time
+from ..scoring.core.deadline import in_time
 
 LIBRARY_FORMATS = ("vega", "mermaid", "react", "vue", "angular")
 

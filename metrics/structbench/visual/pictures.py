@@ -3,7 +3,7 @@
 import io
 from dataclasses import replace
 
-from ..scoring.vision import Rendering
+from ..scoring.core.vision import Rendering
 
 MAX_WIDTH, MAX_HEIGHT = 4096, 8192
 _MAX_DECODED = 64_000_000

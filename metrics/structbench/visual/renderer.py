@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..scoring.vision import Rendering
+from ..scoring.core.vision import Rendering
 from . import compiled, needs
 from .pictures import finished
 from .store import Store, digest

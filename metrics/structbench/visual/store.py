@@ -9,7 +9,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from .. import atomic
+from ..files import atomic
 
 
 def cache_home() -> Path:

@@ -1,15 +1,12 @@
 import argparse
 from pathlib import Path
 
-from structbench_builders.build import build
-from structbench_builders.catalog import BUILDERS
-from structbench_builders.errors import InputError
-from structbench_builders.files.text import read_text
-from structbench_builders.plan import OwnData, Plan
-from structbench_cards.cards import dataset_card
+from structbench.errors import InputError
+from structbench.files.display import table
+from structbench_builders.plan import BENCHMARKS, OwnData, Plan
 
 from ..options import at_least
-from ..terminal import say, table
+from ..terminal import say
 
 _OWN = {
     "logs": ("NAME=FILE", "a syslog or Apache access log"),
@@ -38,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME.COLUMN=THEIRS",
         help="a source's name for a column",
     )
-    add("--only", action="append", default=[], metavar="NAME", help=f"{', '.join(BUILDERS)}, or a name of your own")
+    add("--only", action="append", default=[], metavar="NAME", help=f"{', '.join(BENCHMARKS)}, or a name of your own")
     add(
         "--generated",
         type=at_least(0),
@@ -68,6 +65,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from structbench.files.text import read_text
+    from structbench_builders.build import build
+    from structbench_cards.cards import dataset_card
+
     sources = {name: Path(path).expanduser() for name, path in args.source}
     if len(sources) < len(args.source):
         raise InputError("--source names one benchmark twice; put its files in one folder")

@@ -1,20 +1,9 @@
 import argparse
-import json
-import re
 from pathlib import Path
 
-from structbench import atomic
-from structbench.integrations.lm_eval import GROUP, task_files
-from structbench.scoring.task_types import TASK_TYPES
-from structbench_builders.errors import InputError
+from structbench.errors import InputError
 
 from .. import options
-from ..dataset import Dataset
-from ..generation import requests
-from ..terminal import say
-
-MAX_REQUESTS = 50_000
-MAX_BYTES = 200_000_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     batch.add_argument(
         "--out", type=Path, metavar="PATH", help="a folder, or a .jsonl name that is numbered if need be"
     )
-    requests.add_options(batch)
+    options.add_request(batch)
     batch.set_defaults(export=_openai_batch)
     tasks = targets.add_parser("lm-eval", help="tasks for lm_eval --include_path")
     tasks.add_argument("folder", type=Path, metavar="DIR")
@@ -34,54 +23,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _openai_batch(args: argparse.Namespace) -> None:
-    out: Path | None = args.out or args.folder
-    if out is None:
+    from structbench.generation.batch import export_batch
+    from structbench.generation.settings import Settings
+
+    if not (args.out or args.folder):
         raise InputError("say where to write the requests: --out DIR")
-    parts: list[list[bytes]] = [[]]
-    size = 0
-    for request in requests.build_requests(args, Dataset(args.dataset)):
-        body = request.body | ({"n": args.samples} if args.samples > 1 else {})
-        line = (
-            json.dumps(
-                {"custom_id": request.row["id"], "method": "POST", "url": "/v1/chat/completions", "body": body}
-            ).encode()
-            + b"\n"
-        )
-        if len(line) > MAX_BYTES:
-            raise InputError(
-                f"the request for {request.row['id']} is larger than a batch file may be; leave its config out"
-            )
-        if len(parts[-1]) == MAX_REQUESTS or size + len(line) > MAX_BYTES:
-            parts.append([])
-            size = 0
-        parts[-1].append(line)
-        size += len(line)
-    folder, stem = (out.parent, out.stem) if out.suffix == ".jsonl" else (out, "requests")
-    names = (
-        [f"{stem}.jsonl"] if len(parts) == 1 else [f"{stem}-{number:03}.jsonl" for number in range(1, len(parts) + 1)]
-    )
-    for name, lines in zip(names, parts, strict=True):
-        atomic.write(folder / name, b"".join(lines))
-        print(f"{folder / name}: {len(lines):,} requests")
-    for path in sorted(folder.iterdir()):
-        if path.name not in names and re.fullmatch(rf"{re.escape(stem)}(-\d{{3}})?\.jsonl", path.name):
-            say(f"{path} is left from an earlier export; do not submit it with these.")
+    settings = Settings(configs=args.config, **options.keywords(args, "export", "folder", "out", "dataset", "config"))
+    for path, count in export_batch(settings, args.dataset, args.out or args.folder).items():
+        print(f"{path}: {count:,} requests")
 
 
 def _lm_eval(args: argparse.Namespace) -> None:
-    dataset, splits = Dataset(args.dataset), {}
-    for config in args.config or dataset.files:
-        offered = dataset.splits(config, args.split if args.config else None)
-        split = args.split or ("test" if "test" in offered else offered[0])
-        row = next(dataset.rows(config, split)) if split in offered else None
-        # A config that only gathers others would count their rows twice in the group.
-        if row and not TASK_TYPES[row["task_type"]].visual and (args.config or row["subset"] == config):
-            splits[config] = split
-    if not splits:
-        raise InputError(f"{dataset.name} has no text config with such a split; check --config and --split")
-    for name, text in task_files(dataset.name, splits, args.max_tokens).items():
-        atomic.write(args.folder / name, text)
-    print(f"Wrote {len(splits)} tasks and the group {GROUP}. Run them with:")
+    from structbench.integrations.lm_eval import GROUP, export_tasks
+
+    configs = export_tasks(**options.keywords(args, "export"))
+    print(f"Wrote {len(configs)} tasks and the group {GROUP}. Run them with:")
     print(
         f"  lm_eval --include_path {args.folder} --tasks {GROUP} --model hf --model_args pretrained=MODEL --apply_chat_template"
     )

@@ -1,31 +1,12 @@
 import argparse
-import hashlib
-from importlib import resources
-from pathlib import Path
-
-from structbench import atomic
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     pass
 
 
-def register() -> Path:
-    """Put our entry where `evaluate` looks last for a bare name: its cache of the Space `evaluate-metric/structbench`.
-
-    The entry imports the installed package, so it never goes stale. The layout is private to `evaluate`; a test pins it.
-    """
-    from evaluate.loading import init_dynamic_modules
-
-    entry = resources.files("structbench").joinpath("structbench.py").read_bytes()
-    root = Path(init_dynamic_modules())
-    folder = root / "metrics" / "evaluate-metric--structbench" / hashlib.sha256(entry).hexdigest()
-    for package in (folder, folder.parent, folder.parent.parent):
-        atomic.write(package / "__init__.py", "")
-    atomic.write(folder / "structbench.py", entry)
-    return folder
-
-
 def main(args: argparse.Namespace) -> int:
+    from structbench.integrations.evaluate_cache import register
+
     print(f'evaluate.load("structbench") now works from any folder. To undo this, remove {register().parent}')
     return 0

@@ -1,16 +1,12 @@
 import argparse
-from collections import Counter
 from pathlib import Path
 
-from structbench.scoring.task_types import RULE_SETS
-from structbench_builders.errors import InputError
-from structbench_builders.files.records import read_records
+from structbench.errors import InputError
+from structbench.files.display import table
+from structbench.scoring.core.version import RULE_SETS
 
 from .. import options
-from ..predictions import first_record
-from ..scoring import Scoring, column_choice, selection_for
-from ..structeval_files import StructEvalFiles
-from ..terminal import say, table
+from ..terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,26 +41,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    from structbench.api import render_file
+
     file = args.file or args.input_path
     if file is None:
         raise InputError("name a file of replies: structbench render FILE --img_output_path DIR")
-    outcomes: Counter[str] = Counter()
-    absent: dict[str, None] = {}
-    with options.vision(args) as vision:
-        files = StructEvalFiles(args.rules, vision, args.img_output_path, args.non_renderable_output_dir)
-        for result in Scoring([file], selection_for(args, file), [args.rules], vision, column_choice(args)).results():
-            files.add(result)
-            score = result.scores[args.rules]
-            if result.row["task_type"] == "structeval_visual":
-                outcomes["rendered" if score.metrics.get("render_score") else score.reason] += 1
-                absent |= {score.detail: None} if score.reason == "no_renderer" else {}
-    # As upstream does, its inference JSON gains `render_score` in place. No other kind of file is rewritten.
-    is_theirs = "raw_output_metric" in first_record(file, column_choice(args)) and file.suffix == ".json"
-    if args.output_path or is_theirs:
-        records = [record for _, record in read_records(file, lambda names: "generation" in names)]
-        files.write_render_scores(args.output_path or file, records)
-    print(table(["visual rows", "count"], outcomes.most_common()))
-    for detail in absent:
+    rendered = render_file(file, progress=True, **options.keywords(args, "file", "input_path"))
+    print(table(["visual rows", "count"], rendered.outcomes.most_common()))
+    for detail in rendered.absent:
         say(f"no_renderer: {detail}")
-    say(f"Saved {files.saved:,} pictures in {args.img_output_path}")
+    say(f"Saved {rendered.saved:,} pictures in {args.img_output_path}")
     return 0

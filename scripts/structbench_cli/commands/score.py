@@ -1,15 +1,12 @@
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from structbench_builders.errors import InputError
+import structbench
+from structbench.errors import InputError
+from structbench.files.display import number
 
-from .. import options, results
-from ..scoring import Scoring, Summaries, column_choice, input_files, selection_for
-from ..structeval_files import StructEvalFiles
-from ..tables import print_summaries
-from ..terminal import number, say
+from .. import options
+from ..terminal import print_results, say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,52 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _locally(args: argparse.Namespace, files: list[Path]) -> Summaries:
-    if args.out:
-        results.check_path(args.out)
-    rules, selection = options.chosen_rules(args), selection_for(args, files[0])
-    with options.vision(args) as vision:
-        scoring = Scoring(files, selection, rules, vision, column_choice(args), args.workers)
-        theirs = StructEvalFiles(rules[0], vision, args.img_path, args.non_renderable_output_dir)
-
-        def records() -> Iterator[dict[str, Any]]:
-            for result in scoring.results():
-                if args.output_path or args.img_path or args.non_renderable_output_dir:
-                    theirs.add(result)
-                if args.out:
-                    yield from scoring.records(result)
-
-        if args.out:
-            results.write_results(args.out, records())
-        else:
-            list(records())
-    if args.output_path:
-        theirs.write_evaluation(args.output_path)
-    return scoring.summaries
-
-
-def _on_ray(args: argparse.Namespace, files: list[Path]) -> Summaries:
-    options.require_extra("ray", "ray")
-    if args.judge or args.output_path or args.img_path or args.non_renderable_output_dir:
-        raise InputError("--engine ray does not render or judge; score visual rows with the local engine")
-    from ..on_ray import summarise_on_ray
-
-    selection = selection_for(args, files[0])
-    return summarise_on_ray(
-        files, selection, options.chosen_rules(args), column_choice(args), args.out, args.ray_address
-    )
-
-
 def main(args: argparse.Namespace) -> int:
     names = [*args.files, *filter(None, [args.input_path])]
     if not names:
         raise InputError("name a file of replies: structbench score FILE --dataset DIR_OR_HUB_ID")
-    with input_files(names) as files:
-        options.refuse_overwriting(files, args.out)
-        gathered = (_on_ray if args.engine == "ray" else _locally)(args, files)
-    summaries = gathered.finish(not args.json if args.baselines is None else args.baselines)
-    print_summaries(summaries, args.json)
-    rules, summary = list(summaries.items())[-1]
+    keywords = options.keywords(args, "files", "input_path", "json", "baselines", "fail_under")
+    results = structbench.score_files(names, progress=True, **keywords)
+    print_results(results, args.json, args.baselines)
+    rules, summary = results.rules[-1], results.summary()
     if args.fail_under is not None and (summary["score"] is None or summary["score"] < args.fail_under):
         say(f"The {rules} score, {number(summary['score'])}, does not reach --fail-under {args.fail_under:g}.")
         return 1

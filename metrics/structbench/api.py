@@ -1,0 +1,133 @@
+"""From files of replies to results, on either engine."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Unpack
+
+from .data.dataset import config_names
+from .errors import InputError, check_choice, check_range, require_extra
+from .files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
+from .files.records import read_records
+from .runs import stored
+from .runs.lines import Result
+from .runs.matching import select
+from .runs.native import ColumnChoice
+from .runs.readers import first_record
+from .runs.results import Results, load_results
+from .runs.scoring import Scorer, rule_sets, score_locally
+from .runs.structeval_files import StructEvalFiles
+from .scoring.tasks.table import is_visual
+from .visual.options import VisualOptions, vision_for
+
+
+def score_files(
+    files: PathLike | Iterable[PathLike],
+    dataset: PathLike | None = None,
+    *,
+    config: str | Sequence[str] | None = None,
+    split: str | None = None,
+    rules: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    prediction_column: str | None = None,
+    out: PathLike | None = None,
+    workers: int = 1,
+    engine: str = "local",
+    ray_address: str | None = None,
+    output_path: PathLike | None = None,
+    img_path: PathLike | None = None,
+    non_renderable_output_dir: PathLike | None = None,
+    progress: bool = False,
+    **visual: Unpack[VisualOptions],
+) -> Results:
+    """Score one model's saved replies, in any known format, under both rule sets unless `rules` names one.
+
+    `dataset` is a built folder or a Hub id; files that `run` wrote, or that hold their rows, need none. The keywords
+    are the flags of `structbench score`. Raises InputError, which names the file, the place and the remedy.
+    """
+    check_choice("engine", engine, ("local", "ray"))
+    check_range("workers", workers, 1)
+    names, target, wanted = as_paths(files), optional_path(out), rule_sets(rules)
+    evaluation, pictures, code = map(optional_path, (output_path, img_path, non_renderable_output_dir))
+    choice = ColumnChoice(id_column, prediction_column)
+    with input_files(names) as found:
+        refuse_overwriting(found, target)
+        selection = select(dataset, config_names(config), split, found[0], choice)
+        if engine == "ray":
+            require_extra("ray", "ray")
+            if visual.get("judge") or evaluation or pictures or code:
+                raise InputError("--engine ray does not render or judge; score visual rows with the local engine")
+            from .integrations.ray import score_on_ray
+
+            return score_on_ray(found, selection, wanted, choice, target, ray_address)
+        if target:
+            stored.check_path(target)
+        with vision_for(visual) as vision:
+            theirs = StructEvalFiles(wanted[0], vision, pictures, code)
+            watch = theirs.add if evaluation or pictures or code else None
+            scorer = Scorer(wanted, vision, workers)
+            results = score_locally(
+                found, selection, scorer, choice, names=names, visual=visual, watch=watch, progress=progress
+            )
+    if target:
+        results.save(target)
+    if evaluation:
+        theirs.write_evaluation(evaluation)
+    return results
+
+
+def open_results(file: PathLike, **options: Any) -> Results:
+    """Stored results as they are, or else replies scored with these options of `score_files`."""
+    (name,) = as_paths(file)
+    with input_files([name]) as files:
+        choice = ColumnChoice(options.get("id_column"), options.get("prediction_column"))
+        are_stored = stored.is_results(first_record(files[0], choice))
+        results = load_results(files) if are_stored else score_files(files, **options)
+    results.files = [name]
+    return results
+
+
+class Rendered(NamedTuple):
+    # How many visual rows were "rendered", and how many had each other reason.
+    outcomes: Counter[str]
+    # Why renderers were absent.
+    absent: list[str]
+    saved: int
+
+
+def render_file(
+    file: PathLike,
+    img_output_path: PathLike,
+    dataset: PathLike | None = None,
+    *,
+    config: str | Sequence[str] | None = None,
+    split: str | None = None,
+    rules: str = "published",
+    id_column: str | None = None,
+    prediction_column: str | None = None,
+    output_path: PathLike | None = None,
+    non_renderable_output_dir: PathLike | None = None,
+    progress: bool = False,
+    **visual: Unpack[VisualOptions],
+) -> Rendered:
+    """Save the pictures of visual replies. As upstream does, StructEval's inference JSON gains `render_score` in place."""
+    (path,), choice = as_paths(file), ColumnChoice(id_column, prediction_column)
+    outcomes: Counter[str] = Counter()
+    absent: dict[str, None] = {}
+
+    def watch(result: Result) -> None:
+        theirs.add(result)
+        if is_visual(result.row):
+            score = result.scores[rules]
+            outcomes["rendered" if score.metrics.get("render_score") else score.reason] += 1
+            absent.update({score.detail: None} if score.reason == "no_renderer" else {})
+
+    with vision_for(visual) as vision:
+        theirs = StructEvalFiles(
+            rules, vision, optional_path(img_output_path), optional_path(non_renderable_output_dir)
+        )
+        selection = select(dataset, config_names(config), split, path, choice)
+        score_locally([path], selection, Scorer(rule_sets(rules), vision), choice, watch=watch, progress=progress)
+    if output_path or ("raw_output_metric" in first_record(path, choice) and path.suffix == ".json"):
+        records = [record for _, record in read_records(path, lambda names: "generation" in names)]
+        theirs.write_render_scores(optional_path(output_path) or path, records)
+    return Rendered(outcomes, list(absent), theirs.saved)

@@ -1,0 +1,1 @@
+"""Open a built dataset, and make rows."""

@@ -1,0 +1,69 @@
+"""StructEval's own rows as ours. Builds read them, and so does scoring, since its inference files hold them."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..scoring.core.limits import Limit
+from ..scoring.core.result import BadTask, Failure
+from ..scoring.fields.keypaths import exists, strict_steps
+from ..scoring.fields.plain_data import plain
+from ..scoring.parse.formats import TEXT_FORMATS, parse_document
+from .rows import Task, to_json
+
+_TYPED_FORMATS = ("json", "yaml", "toml")
+
+
+def _converted_value(query: str, gold: dict[str, Any]) -> Any:
+    """The data that a faithful conversion holds, where the source document settles it."""
+    source = re.search(r"<code>(.*)</code>", query, re.DOTALL)
+    if source is None or gold["input"] not in _TYPED_FORMATS or gold["format"] not in _TYPED_FORMATS:
+        return None
+    try:
+        value = plain(parse_document(source[1], gold["input"]))
+        json.dumps(value, allow_nan=False)
+        return value if all(exists(value, strict_steps(path)) for path in gold["paths"]) else None
+    except (Failure, Limit, BadTask, ValueError):
+        return None
+
+
+def _listed(value: Any, column: str) -> list[Any]:
+    """A list column, which CSV holds as JSON text, and some Parquet writers as a struct of lists."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value or "[]")
+        except ValueError:
+            raise ValueError(f"{column} is not a JSON list") from None
+    if isinstance(value, dict) and all(isinstance(part, list) for part in value.values()):
+        value = [dict(zip(value, parts, strict=True)) for parts in zip(*value.values(), strict=True)]
+    if not isinstance(value, list | None):
+        raise ValueError(f"{column} is not a list")
+    return value or []
+
+
+def upstream_task(fields: Mapping[str, Any]) -> Task:
+    """One of StructEval's own rows as a task, whose prompt is just the query. Raises ValueError on a malformed one."""
+    gold: dict[str, Any] = {"input": str(fields["input_type"]).lower(), "format": str(fields["output_type"]).lower()}
+    checks = _listed(fields["raw_output_metric"], "raw_output_metric")
+    name = fields.get("task_name") or f"{fields['input_type']} to {fields['output_type']}"
+    meta = {"upstream_id": fields["task_id"], "task_name": name, **gold}
+    query = fields.get("query") or ""
+    if gold["format"] not in TEXT_FORMATS:
+        gold |= {"keywords": checks, "questions": _listed(fields.get("VQA"), "VQA")}
+        return Task("structeval_visual", query, None, to_json(gold), meta)
+    gold["paths"] = checks
+    if isinstance(query, str) and all(isinstance(path, str) for path in checks):
+        value = _converted_value(query, gold)
+        gold |= {} if value is None else {"value": value}
+    return Task("structeval_text", query, None, to_json(gold), meta)
+
+
+def task_name(fields: Mapping[str, Any]) -> str:
+    """The six-character id, whose leading zeros a spreadsheet drops."""
+    name = str(fields["task_id"])
+    return name.zfill(6) if name.isdigit() else name
+
+
+def config_of(task: Task) -> str:
+    return task.task_type.replace("_", "-")

@@ -1,0 +1,1 @@
+"""From files of replies to results, and from results to comparisons."""

@@ -1,0 +1,145 @@
+"""Pair replies with their rows, in the dataset's order and in bounded memory.
+
+Replies wait in a temporary SQLite file. That brings a row's samples together wherever they stood in the input, so that
+errors can be clustered by row and each schema is compiled once.
+"""
+
+import pickle
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..data.dataset import Dataset, file_rows
+from ..errors import InputError
+from ..files.paths import PathLike
+from ..scoring.core.rows import Row
+from ..scoring.core.wording import some
+from .native import ColumnChoice
+from .prediction import Prediction
+from .readers import first_record
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows a file is scored against. What is left open is narrowed to the parts that the file's ids are in."""
+
+    dataset: Dataset | None = None
+    configs: Sequence[str] = ()
+    split: str | None = None
+    # The exact rows, as for a run with a limit.
+    rows: Sequence[Row] | None = None
+
+    def files(self) -> dict[Path, str]:
+        """Each data file that may hold selected rows, with its split."""
+        dataset = self.dataset
+        if dataset is None or self.rows is not None:
+            return {}
+        configs = self.configs or (["all"] if "all" in dataset.files else list(dataset.files))
+        parts = [(config, split) for config in configs for split in dataset.splits(config, self.split)]
+        return {path: split for config, split in parts for path in dataset.paths(config, split)}
+
+    def expected(self, touched: set[tuple[str, str]], subset: str, split: str) -> bool:
+        """Whether a row without a reply counts as missing, given the (subset, split) pairs that have replies."""
+        if not self.configs:
+            return (subset, split) in touched
+        return self.split is not None or any(split == part[1] for part in touched)
+
+
+def select(
+    dataset: PathLike | None, configs: Sequence[str], split: str | None, file: Path, choice: ColumnChoice
+) -> Selection:
+    """Without a dataset, a file written by `run` names its own rows."""
+    if dataset:
+        return Selection(Dataset(dataset), configs, split)
+    run = first_record(file, choice).get("run")
+    if not isinstance(run, dict) or not isinstance(run.get("dataset"), str):
+        return Selection()
+    own = Dataset(run["dataset"])
+    if configs or split:
+        return Selection(own, configs, split)
+    return Selection(own, rows=own.sample(run.get("configs") or [], run.get("split"), run.get("limit")))
+
+
+def nothing_matches(files: Sequence[Path], selection: Selection, examples: list[str]) -> InputError:
+    names = ", ".join(map(str, files))
+    if not examples:
+        return InputError(f"{names}: there are no replies in it; each record needs an id and a prediction")
+    if selection.dataset is None:
+        return InputError(f"{names} does not hold its rows; name their dataset with --dataset DIR_OR_HUB_ID")
+    return InputError(
+        f"{names}: none of its ids ({some(examples, 3)}) is in the chosen part of {selection.dataset.name}; "
+        "check --dataset, --config and --split, and the seed that it was built with"
+    )
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() else ascii(name)
+
+
+class Matched:
+    def __init__(self, files: Sequence[Path], predictions: Iterable[Prediction], selection: Selection) -> None:
+        self._selection, self._files = selection, selection.files()
+        self._db = db = sqlite3.connect("")
+        db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -60000;"
+            "CREATE TABLE replies (id TEXT, stands_alone INTEGER, reply BLOB);"
+            "CREATE TABLE known (id TEXT PRIMARY KEY, subset TEXT, split TEXT, file INTEGER) WITHOUT ROWID;"
+        )
+        alone = selection.dataset is None
+        try:
+            db.executemany(
+                "INSERT INTO replies VALUES (?, ?, ?)",
+                ((_key(p.id), bool(p.row) and (alone or p.foreign), pickle.dumps(p.packed())) for p in predictions),
+            )
+            db.execute("CREATE INDEX by_id ON replies (id)")
+            db.executemany("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?)", self._known())
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"cannot keep the replies in a temporary file ({error}); free some space in TMPDIR"
+            ) from None
+        unknown = "FROM replies WHERE NOT stands_alone AND id NOT IN (SELECT id FROM known)"
+        self.unknown: int = db.execute(f"SELECT count(DISTINCT id) {unknown}").fetchone()[0]
+        self.unknown_examples = [name for (name,) in db.execute(f"SELECT DISTINCT id {unknown} ORDER BY id LIMIT 5")]
+        self.count: int = db.execute(f"SELECT (SELECT count(*) FROM replies) - count(*) {unknown}").fetchone()[0]
+        if not self.count:
+            db.close()
+            raise nothing_matches(files, selection, self.unknown_examples)
+
+    def _known(self) -> Iterator[tuple[str, str, str, int]]:
+        for row in self._selection.rows or ():
+            yield _key(row["id"]), row["subset"], "", -1
+        for number, (path, split) in enumerate(self._files.items()):
+            for row in file_rows(path, ["id", "subset"]):
+                yield _key(row["id"]), row["subset"], split, number
+
+    def _rows(self) -> Iterator[Row]:
+        yield from self._selection.rows or ()
+        touched = set(self._db.execute("SELECT DISTINCT subset, split FROM known WHERE id IN (SELECT id FROM replies)"))
+        parts = self._db.execute("SELECT DISTINCT file, subset, split FROM known").fetchall()
+        wanted = {part for part in parts if self._selection.expected(touched, *part[1:])}
+        for number, (path, split) in enumerate(self._files.items()):
+            if any(part[0] == number for part in wanted):
+                yield from (row for row in file_rows(path) if (number, row["subset"], split) in wanted)
+
+    def _replies(self, key: str) -> Iterator[Prediction]:
+        for (blob,) in self._db.execute("SELECT reply FROM replies WHERE id = ? ORDER BY rowid", (key,)):
+            yield Prediction.unpacked(pickle.loads(blob))
+
+    def __iter__(self) -> Iterator[tuple[Row, int, Prediction | None]]:
+        """Each row with each of its replies and that reply's number. A row without any comes once, with None."""
+        for row in self._rows():
+            prediction = None
+            for sample, prediction in enumerate(self._replies(_key(row["id"]))):
+                yield row, sample, prediction
+            if prediction is None:
+                yield row, 0, None
+        own = "SELECT id FROM replies WHERE stands_alone AND id NOT IN (SELECT id FROM known) GROUP BY id ORDER BY min(rowid)"
+        for (key,) in self._db.execute(own):
+            row = {}
+            for sample, prediction in enumerate(self._replies(key)):
+                row = prediction.row or row or next(other.row for other in self._replies(key) if other.row)
+                yield row, sample, prediction
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,127 @@
+"""Score files of replies as a stream, under one or both rule sets."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import InputError, check_choice
+from ..files.spool import Spool
+from ..scoring.core.result import Score
+from ..scoring.core.rows import Row
+from ..scoring.core.version import RULE_SETS, signature
+from ..scoring.core.vision import Vision
+from ..scoring.core.wording import clip
+from ..scoring.engine import prepare, score_lists, score_with
+from ..scoring.tasks.table import is_visual
+from ..visual.options import VisualOptions
+from .lines import Line, LineMaker, Result
+from .matching import Matched, Selection
+from .native import ColumnChoice
+from .prediction import Prediction
+from .readers import read_predictions
+from .results import Piece, Results
+from .summaries import Summaries
+
+MISSING = Score(None, {}, "missing", "the file has no reply for this row")
+_CHUNK_ROWS, _CHUNK_CHARACTERS = 4_000, 30_000_000
+_VISUAL_ROW_WEIGHT = 100
+
+
+def rule_sets(rules: str | Iterable[str] | None) -> tuple[str, ...]:
+    """Both, unless some are named."""
+    named = {rules} if isinstance(rules, str) else set(rules or ["both"])
+    for name in named:
+        check_choice("rules", name, (*RULE_SETS, "both"))
+    return tuple(name for name in RULE_SETS if {name, "both"} & named)
+
+
+def _constraint(row: Row, prediction: Prediction | None) -> str | None:
+    if prediction is None or prediction.constraint in (None, "refused"):
+        return (prediction and prediction.constraint) or None
+    metrics = score_with(prediction.reply, {"schema": row["schema"], "task_type": "jsonschema"}, "strict").metrics
+    return "followed" if metrics.get("schema_compliance") and metrics.get("no_wrapper") else "accepted"
+
+
+class Scorer:
+    """Turns replies that have found their rows into lines. Both engines use it."""
+
+    def __init__(self, rules: Sequence[str], vision: Vision, workers: int = 1) -> None:
+        self.signatures = {name: signature(name, vision.judge_name) for name in rules}
+        self.vision, self.workers = vision, workers
+        self._lines = LineMaker(self.signatures)
+
+    def score(self, chunk: list[Result]) -> None:
+        """Fills in the scores. Raises ValueError on a malformed row."""
+        answered = [(result, said.reply) for result in chunk if (said := result.prediction) and not said.error]
+        replies, rows = [reply for _, reply in answered], [result.row for result, _ in answered]
+        for rules in self.signatures:
+            scores = score_lists(replies, rows, rules, self.workers, self.vision)
+            for (result, _), score in zip(answered, scores, strict=True):
+                result.scores[rules] = score
+        for row, _, prediction, found in chunk:
+            if not found:
+                if prediction:
+                    prepare(row, next(iter(self.signatures)))
+                absent = Score(None, {}, "api_error", clip(prediction.error or "")) if prediction else MISSING
+                found.update(dict.fromkeys(self.signatures, absent))
+
+    def lines(self, result: Result) -> list[Line]:
+        return self._lines(result, _constraint(result.row, result.prediction))
+
+
+def _chunks(matched: Matched, scorer: Scorer) -> Iterator[list[Result]]:
+    chunk: list[Result] = []
+    rows = characters = weight = 0
+    for row, sample, prediction in matched:
+        chunk.append(Result(row, sample, prediction, {}))
+        if not sample:
+            weight = _VISUAL_ROW_WEIGHT if scorer.vision.renderer and is_visual(row) else 1
+            characters += len(row.get("schema") or "")
+        rows += weight
+        characters += len(prediction.reply.text) if prediction else 0
+        if rows >= _CHUNK_ROWS * scorer.workers**2 or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, rows, characters = [], 0, 0
+    yield chunk
+
+
+def score_locally(
+    files: Sequence[Path],
+    selection: Selection,
+    scorer: Scorer,
+    choice: ColumnChoice,
+    *,
+    names: Sequence[Path] = (),
+    visual: VisualOptions | None = None,
+    watch: Callable[[Result], None] | None = None,
+    progress: bool = False,
+) -> Results:
+    """`names` are the files as the user named them. `watch` sees each reply as it is scored."""
+    predictions = (prediction for path in files for prediction in read_predictions(path, choice))
+    summaries, spool = Summaries(scorer.signatures), Spool[Piece]()
+    quiet = None if progress else True
+    with (
+        closing(Matched(files, predictions, selection)) as matched,
+        tqdm(total=matched.count, desc="Scoring", unit=" replies", delay=2, leave=False, disable=quiet) as bar,
+    ):
+        summaries.note_unknown(matched.unknown, matched.unknown_examples)
+        for chunk in _chunks(matched, scorer):
+            try:
+                scorer.score(chunk)
+            except ValueError as error:
+                source = selection.dataset.name if selection.dataset else files[0]
+                raise InputError(f"{source}: {error}; fix the row, or build the dataset again") from None
+            by_row: list[tuple[Row, list[Line]]] = []
+            for result in chunk:
+                if not by_row or not result.sample:
+                    by_row.append((result.row, []))
+                by_row[-1][1].extend(scorer.lines(result))
+                if watch:
+                    watch(result)
+            for row, lines in by_row:
+                summaries.add_lines(row, lines)
+            spool.extend([(row, list(map(tuple, lines))) for row, lines in by_row])
+            bar.update(sum(result.prediction is not None for result in chunk))
+    return Results(lambda: spool, summaries.finish(), names or files, visual)

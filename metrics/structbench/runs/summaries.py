@@ -1,0 +1,95 @@
+"""Gather lines of results into what `compute` would return for each rule set."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from ..scoring.core.rows import COLUMNS, Row
+from ..scoring.stats.baselines import Baselines
+from ..scoring.stats.summary import Group, Outcome, Tally
+from .lines import Line
+
+_EXAMPLES = 5
+# The columns that `Summaries.note` reads.
+NOTED = ("model", "constraint")
+
+
+def _coverage(counts: Counter[str]) -> dict[str, Any]:
+    """JSONSchemaBench's three figures for constrained decoding."""
+    asked, accepted = counts.total(), counts.total() - counts["refused"]
+    return {
+        "requests": asked,
+        "declared_coverage": accepted / asked,
+        "empirical_coverage": counts["followed"] / asked,
+        "compliance_rate": counts["followed"] / accepted if accepted else None,
+    }
+
+
+class Summaries:
+    def __init__(self, signatures: Mapping[str, str]) -> None:
+        self.signatures = dict(signatures)
+        # In the order in which they were met.
+        self.metric_names: dict[str, Any] = {}
+        self.models: dict[str, None] = {}
+        self._first_rules = next(iter(signatures))
+        self._tallies = {rules: Tally() for rules in signatures}
+        self._baselines = Baselines()
+        self._missing: list[str] = []
+        self._unknown: dict[str, Any] = {}
+        self._constraints: Counter[str] = Counter()
+        self._open: tuple[Line, Row | None, dict[str, Counter[Outcome]]] | None = None
+
+    def add_lines(self, row: Row | None, lines: list[Line]) -> None:
+        """Lines of one row. All of a row's lines must come in a run of calls. `row` is None where it is not at hand."""
+        if self._open is None or self._open[0].id != lines[0].id:
+            self._close()
+            self._open = lines[0], row, {rules: Counter() for rules in self.signatures}
+        outcomes = self._open[2]
+        for line in lines:
+            outcomes[line.rules][line.outcome] += 1
+            if line.model or line.constraint:
+                self.note(line)
+
+    def _close(self) -> None:
+        if self._open is not None:
+            (line, row, outcomes), self._open = self._open, None
+            self.add_row(line.id, line.group, row, outcomes)
+
+    def add_row(self, name: str, group: Group, row: Row | None, outcomes: Mapping[str, Counter[Outcome]]) -> None:
+        """One row, given how often each outcome occurred among its replies."""
+        missing = False
+        for rules, counts in outcomes.items():
+            if counts:
+                self._tallies[rules].add_samples(group, counts)
+            for _, reason, names, _ in counts:
+                self.metric_names.update(dict.fromkeys(names))
+                missing = reason == "missing"
+        if missing and len(self._missing) < _EXAMPLES:
+            self._missing.append(name)
+        if row is not None and not missing:
+            self._baselines.add({column: row.get(column) for column in COLUMNS})
+
+    def note(self, line: Line) -> None:
+        """What a line says of its request, as opposed to its score."""
+        if line.model:
+            self.models[line.model] = None
+        if line.rules == self._first_rules and line.constraint:
+            self._constraints[line.constraint] += 1
+
+    def note_unknown(self, count: int, examples: list[str]) -> None:
+        if count:
+            self._unknown = {"unknown": count, "unknown_ids": examples[:_EXAMPLES]}
+
+    def finish(self) -> "Summaries":
+        self._close()
+        return self
+
+    def summary(self, rules: str, baselines: bool) -> dict[str, Any]:
+        summary = self._tallies[rules].summary(self.signatures[rules]) | self._unknown
+        if self._constraints:
+            summary["constrained"] = _coverage(self._constraints)
+        if self._missing:
+            summary["missing_ids"] = self._missing
+        if baselines:
+            self._baselines.annotate(summary, rules)
+        return summary

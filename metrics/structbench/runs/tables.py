@@ -1,0 +1,65 @@
+"""Summaries as tables, and the remarks that go with them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..files.display import number
+from ..scoring.core.reasons import UNSCORED_REASONS
+from ..scoring.core.wording import some
+
+Summaries = dict[str, dict[str, Any]]
+
+_UNSCORED = {
+    "bad_task": "no reply can be judged against them",
+    "no_renderer": "`structbench doctor` says what is missing",
+    "no_judge": "name a vision model with --judge; until then visual scores count only the failures",
+    "api_error": "the same `structbench run` retries them, unless the server refused their schema",
+    "missing": "the file has no reply for them",
+}
+
+
+def interval(summary: dict[str, Any]) -> str:
+    return "-" if summary["ci95"] is None else "{:.3f}-{:.3f}".format(*summary["ci95"])
+
+
+def score_lines(summaries: Summaries) -> tuple[list[str], list[list[str]]]:
+    """A line for each subset and, if there are several, one for all. Baselines are given for each rule set in turn."""
+    last = list(summaries.values())[-1]
+    headers = ["subset", "n", "unscored", *(name for rules in summaries for name in (rules, "95% CI"))]
+    baselines = ("constant", "schema_copy") if last.get("baselines") else ()
+    headers += [name.replace("_", " ") for name in baselines]
+    lines = []
+    for subset in [*last["subsets"], *([None] if len(last["subsets"]) > 1 else [])]:
+        parts = [summary if subset is None else summary["subsets"][subset] for summary in summaries.values()]
+        line = [subset or "overall", f"{parts[-1]['n']:,}", f"{parts[-1]['unscored']:,}"]
+        line += [cell for part in parts for cell in (number(part["score"]), interval(part))]
+        for name in baselines:
+            values = [part.get("baselines", {}).get(name) for part in parts]
+            line.append(" / ".join(map(number, values)) if any(value is not None for value in values) else "-")
+        lines.append(line)
+    return headers, lines
+
+
+def _figures(figures: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name} {value:,}" if isinstance(value, int) else f"{name} {number(value)}" for name, value in figures.items()
+    )
+
+
+def remarks(summaries: Summaries) -> Iterator[str]:
+    last = list(summaries.values())[-1]
+    if last.get("baselines"):
+        yield f"constant, schema copy: what the best fixed answer and a copy of the schema score ({' / '.join(summaries)})."
+    for title, key in (("Reasons", "reasons"), ("Samples", "samples"), ("StructEval", "structeval")):
+        yield from (
+            f"{title}, {rules}: {_figures(summary[key])}" for rules, summary in summaries.items() if key in summary
+        )
+    if "constrained" in last:
+        yield f"Constrained decoding: {_figures(last['constrained']).replace('_', ' ')}"
+    for reason in UNSCORED_REASONS:
+        if count := last["reasons"].get(reason):
+            examples = f", such as {some(last['missing_ids'])}" if reason == "missing" else ""
+            yield f"{count:,} unscored as {reason}: {_UNSCORED[reason]}{examples}."
+    if "unknown" in last:
+        yield f"{last['unknown']:,} unknown ids are not among the chosen rows, such as {some(last['unknown_ids'])}."
+    yield "Signature: " + ", ".join(summary["signature"] for summary in summaries.values())

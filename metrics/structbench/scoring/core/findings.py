@@ -1,0 +1,41 @@
+"""What is wrong with an answer, as data. A score's `detail` is made from it."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from .values import Path, path_text
+from .wording import clip, show, some
+
+Kind = Literal["missing", "unexpected", "wrong", "schema"]
+
+
+class Finding(NamedTuple):
+    """One place at which an answer fails. `path` holds its keys and positions.
+
+    `expected` is None for an `unexpected` field, and `actual` for a `missing` one. For the kind `schema`, `expected`
+    says in words which rule is broken.
+    """
+
+    path: Path
+    kind: Kind
+    expected: Any = None
+    actual: Any = None
+
+
+def breach(path: Path, rule: str, value: Any = None) -> Finding:
+    """A finding of the kind `schema`. It keeps no object or list, which may be the whole answer."""
+    return Finding(path, "schema", rule, None if isinstance(value, (dict, list)) else value)
+
+
+def describe(findings: Sequence[Finding]) -> str:
+    """The detail for these findings. A broken schema comes first and stands alone, since it decides the score."""
+    if findings and findings[0].kind == "schema":
+        return clip(f"{clip(path_text(findings[0].path), 100)}: {findings[0].expected}")
+    parts = [
+        f"{kind} {some([path_text(path) for path in paths[:5]], total=len(paths))}"
+        for kind in ("missing", "unexpected")
+        if (paths := [finding.path for finding in findings if finding.kind == kind])
+    ]
+    wrong = [finding for finding in findings if finding.kind == "wrong"]
+    parts += [f"{path_text(path)}: expected {show(ours)}, got {show(theirs)}" for path, _, ours, theirs in wrong[:3]]
+    return clip("; ".join(parts + ([f"and {len(wrong) - 3} more"] if len(wrong) > 3 else [])))

@@ -1,0 +1,88 @@
+"""JSON values, and the paths into them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+Path = tuple[str | int, ...]
+
+ABSENT: Any = object()
+
+
+def is_null(value: Any) -> bool:
+    """None, or pandas' ways to say it."""
+    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or (not value and isinstance(value, dict | list | str))
+
+
+def equal(a: Any, b: Any) -> bool:
+    """JSON's equality: `true` is not `1`, `1` is `1.0`, key order is ignored and list order counts."""
+    if isinstance(a, dict):
+        return isinstance(b, dict) and a.keys() == b.keys() and all(equal(value, b[key]) for key, value in a.items())
+    if isinstance(a, list):
+        return isinstance(b, list) and len(a) == len(b) and all(map(equal, a, b))
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
+
+
+def json_type(value: Any) -> str:
+    if isinstance(value, bool):
+        return "boolean"
+    if isinstance(value, int | float):
+        return "number"
+    if isinstance(value, dict):
+        return "object"
+    if isinstance(value, list):
+        return "array"
+    return "null" if value is None else "string"
+
+
+class Shape(NamedTuple):
+    """The paths to a value's object keys at every level, and its leaves by path."""
+
+    keys: set[Path]
+    leaves: dict[Path, Any]
+
+
+def shape(value: Any, enter_lists: bool = True) -> Shape:
+    """An empty object or list is a leaf, and so is every list that is not entered."""
+    keys: set[Path] = set()
+    leaves: dict[Path, Any] = {}
+
+    def visit(node: Any, path: Path) -> None:
+        if isinstance(node, dict) and node:
+            for key, child in node.items():
+                step = (*path, key)
+                keys.add(step)
+                if isinstance(child, (dict, list)):
+                    visit(child, step)
+                else:
+                    leaves[step] = child
+        elif enter_lists and isinstance(node, list) and node:
+            for index, child in enumerate(node):
+                visit(child, (*path, index))
+        else:
+            leaves[path] = node
+
+    visit(value, ())
+    return Shape(keys, leaves)
+
+
+def _step_text(step: str | int) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f'["{step}"]' if "." in step or "[" in step or not step else f".{step}"
+
+
+def path_text(path: Sequence[str | int]) -> str:
+    """Such as `items[0].sku`. A key that could be taken for two steps stands in brackets."""
+    return "".join(map(_step_text, path)).removeprefix(".") or "the root"
+
+
+@lru_cache(maxsize=20_000)
+def field_name(path: Path) -> str:
+    """A path less its positions, such as `items[].sku`."""
+    text = "".join(["[]" if isinstance(step, int) else _step_text(step) for step in path])
+    return text.removeprefix(".") or "the root"

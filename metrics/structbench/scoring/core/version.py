@@ -1,0 +1,19 @@
+"""Versions, and the signature that says which numbers are comparable."""
+
+VERSION = "0.1.0"
+
+# Raise this whenever any reply's score changes.
+SCORER_VERSION = 1
+
+RULE_SETS = ("published", "strict")
+
+
+def check_rules(rules: str) -> None:
+    if rules not in RULE_SETS:
+        raise ValueError(f"unknown rules {rules!r}; use 'published' or 'strict'")
+
+
+def signature(rules: str, judge: str | None = None) -> str:
+    """Name everything that a score depends on, besides the reply and the row."""
+    base = f"structbench|scorer:{SCORER_VERSION}|rules:{rules}"
+    return f"{base}|judge:{judge}" if judge else base

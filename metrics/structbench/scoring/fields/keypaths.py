@@ -1,0 +1,121 @@
+"""StructEval's key paths: `a.b[0].*.c`, `a.@id` and `csv::header`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..core.result import BadTask
+from ..core.values import Path
+from ..core.wording import show
+
+CSV = "csv::"
+Steps = tuple[str, ...]
+
+_XML_NAME = re.compile(r"@?[^\W\d][\w.:-]*|#text")
+
+
+def split_path(path: str) -> Steps:
+    if path.startswith(CSV):
+        return (path,)
+    steps, step, quoted, position = [], "", False, 0
+    while position < len(path):
+        char = path[position]
+        position += 1
+        if char == "`":
+            quoted = not quoted
+        elif quoted or char not in ".[":
+            step += char
+        else:
+            steps.append(step)
+            step = ""
+            if char == "[":
+                end = path.find("]", position)
+                if end < 0:
+                    raise BadTask(f"the path {show(path)} has a [ without a ]")
+                steps.append(path[position - 1 : end + 1])
+                position = end + 1
+    return tuple(filter(None, [*steps, step]))
+
+
+def _is_bracketed(step: str) -> bool:
+    return step[0] == "[" and step[-1] == "]"
+
+
+def _index(step: str) -> int:
+    """The position that a bracketed step names; negative if it names none."""
+    try:
+        return int(step[1:-1])
+    except ValueError:
+        return -1
+
+
+def as_path(steps: Steps) -> Path:
+    """The place that a key path names. Where any element of a list will do, it is the first."""
+    return tuple(
+        max(_index(step), 0) if step == "*" or _is_bracketed(step) else step.removeprefix(CSV) for step in steps
+    )
+
+
+def _itself(node: Any) -> Any:
+    return node
+
+
+def lone_child_as_list(node: Any) -> Any:
+    return node if isinstance(node, list) else [node]
+
+
+def exists(node: Any, steps: Steps, as_list: Any = _itself) -> bool:
+    """Whether the path leads anywhere. `as_list` sees each node that a step wants to be a list."""
+    for position, step in enumerate(steps):
+        if isinstance(node, dict) and step.startswith(CSV) and "csv_headers" in node:
+            headers = node["csv_headers"]
+            return position == len(steps) - 1 and isinstance(headers, list) and step[len(CSV) :] in headers
+        if step == "*":
+            items = as_list(node)
+            return isinstance(items, list) and any(exists(item, steps[position + 1 :], as_list) for item in items)
+        if _is_bracketed(step):
+            items = as_list(node)
+            if not isinstance(items, list) or not 0 <= _index(step) < len(items):
+                return False
+            node = items[_index(step)]
+        elif isinstance(node, dict) and step in node:
+            node = node[step]
+        elif isinstance(node, dict) and step[0] == "@" and step[1:] in node:
+            node = node[step[1:]]
+        else:
+            return False
+    return True
+
+
+def strict_steps(path: str) -> Steps:
+    return tuple("*" if step == "[*]" else step for step in split_path(path))
+
+
+def check_satisfiable(paths: Sequence[Steps], language: str) -> None:
+    """Raise `BadTask` if no document in this format has all the paths."""
+    if not paths:
+        raise BadTask("the task lists no paths")
+    paths = [steps for steps in paths if steps]
+    if language == "csv":
+        for steps in paths:
+            if not steps[0].startswith(CSV) and steps[0] not in ("csv_headers", "csv_rows"):
+                raise BadTask(f"a CSV document cannot have the path {show('.'.join(steps))}, which lacks {CSV}")
+        return
+    wants_list: dict[Steps, bool] = {}
+    for steps in paths:
+        if steps[0].startswith(CSV):
+            raise BadTask(f"the task wants {language.upper()}, but checks the CSV header {show(steps[0])}")
+        for position, step in enumerate(steps):
+            is_list = step == "*" or _is_bracketed(step)
+            if _is_bracketed(step) and _index(step) < 0:
+                raise BadTask(f"the step {show(step)} is no position in a list")
+            if language == "xml":
+                if not is_list and not _XML_NAME.fullmatch(step):
+                    raise BadTask(f"{show(step)} is no XML name")
+            elif "*" not in steps[:position] and wants_list.setdefault(steps[:position], is_list) != is_list:
+                raise BadTask(f"the paths need {show('.'.join(steps[:position]))} to be both a list and a mapping")
+    roots = sorted({steps[0] for steps in paths})
+    if language == "xml" and len(roots) > 1:
+        raise BadTask(f"an XML document has one root, but the paths need {show(roots)}")
+    if language == "toml" and wants_list.get(()):
+        raise BadTask("the paths need a list at the root, where TOML has a table")

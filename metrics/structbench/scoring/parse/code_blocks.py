@@ -1,0 +1,123 @@
+"""Take the code out of a reply to a StructEval task."""
+
+import re
+import warnings
+from typing import NamedTuple
+
+from ..core.result import Failure
+from .extract import FENCE
+
+BEGIN, END = "<|BEGIN_CODE|>", "<|END_CODE|>"
+
+_BEGIN = re.compile(r"<\|BEGIN_CODE\|>[ \t]*+\n?", re.IGNORECASE)
+_END = re.compile(r"<\|END_CODE\|>", re.IGNORECASE)
+_LONE_BACKSLASH = re.compile(r"""\\(?![\\'"abfnrtv]|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2})""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+
+
+class _Block(NamedTuple):
+    start: int
+    payload: str
+
+
+def _marker_block(text: str) -> _Block | None:
+    begin = _BEGIN.search(text)
+    if begin is None:
+        return None
+    end = _END.search(text, begin.end())
+    return _Block(begin.start(), text[begin.end() : end.start() if end else None].removesuffix("\n"))
+
+
+def _upstream_fence_block(text: str) -> _Block | None:
+    start = text.find("```")
+    line_end = text.find("\n", start) if start >= 0 else -1
+    return None if line_end < 0 else _Block(start, text[line_end + 1 :].partition("```")[0])
+
+
+def _upstream_blocks(text: str) -> tuple[_Block | None, _Block | None]:
+    marker, fence = _marker_block(text), _upstream_fence_block(text)
+    if marker and not marker.payload and (fence is None or marker.start < fence.start):
+        raise Failure("empty", "there is nothing between the code markers")
+    return marker, fence
+
+
+def _first_payload(text: str) -> str | None:
+    blocks = [block for block in _upstream_blocks(text) if block]
+    return min(blocks).payload.strip() if blocks else None
+
+
+def _entities(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">")
+
+
+def _unescape(text: str) -> str | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return text.encode().decode("unicode_escape")
+    except UnicodeError:
+        return None
+
+
+def published_text(reply: str) -> str:
+    text = _entities(reply).replace("<think>\n\n</think>\n\n", "")
+    unescaped = _unescape(text)
+    text = text if unescaped is None else unescaped
+    marker, fence = _upstream_blocks(text)
+    block = fence or marker
+    code = (block.payload if block else text).strip()
+    try:
+        code.encode()
+    except UnicodeError:
+        raise Failure("syntax", "published rules decode escapes, which leaves half of a surrogate pair") from None
+    return code.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def published_visual(reply: str, language: str) -> str:
+    if language in ("latex", "tikz"):
+        payload = _first_payload(reply)
+        code = _CONTROL.sub("", reply.strip() if payload is None else payload)
+    else:
+        text = _entities(reply)
+        text = _unescape(text) or _unescape(_LONE_BACKSLASH.sub(r"\\\\", text)) or text
+        payload = _first_payload(text)
+        code = text.strip() if payload is None else payload
+        if payload is None and code and not code.startswith(("<html>", "<div class")):
+            raise Failure("wrapper", f"published rules need the code between {BEGIN} and {END}, or in a fence")
+    if not code:
+        raise Failure("empty", "there is no code in the reply")
+    return code
+
+
+def _whole_fence(text: str, language: str) -> str | None:
+    """The code of a fence that surrounds the whole text."""
+    block = FENCE.match(text)
+    if block is None:
+        return None
+    if language == "markdown":
+        # A Markdown answer may hold fences of its own, or be just a block of another language.
+        wrapped = block["language"].lower() in ("markdown", "md") or (
+            not block["language"] and block.end() == len(text)
+        )
+        return text[block.start("code") :].removesuffix(block["ticks"]) if wrapped else None
+    return block["code"] if block.end() == len(text) else None
+
+
+def strict_code(reply: str, language: str) -> str:
+    """What the markers hold, else the first fenced block, else the whole reply. Nothing is decoded."""
+    marker = _marker_block(reply)
+    text = marker.payload if marker else _END.split(reply)[0]
+    code = _whole_fence(text.strip(), language)
+    if code is None and marker is None and (block := FENCE.search(text)):
+        if language != "markdown":
+            # A fence that is indented under a line of bare YAML is part of a string.
+            line = text[text.rfind("\n", 0, block.start()) + 1 : block.start()]
+            in_string = language == "yaml" and line.isspace() and re.search(r"[|>][+-]?\s*\n", text[: block.start()])
+            code = None if in_string else block["code"]
+        elif block["language"].lower() in ("markdown", "md"):
+            code = text[block.start("code") :].rpartition(block["ticks"])[0] or block["code"]
+    code = text if code is None else code
+    if not code.strip():
+        raise Failure("empty", "there is no code in the reply")
+    # An indented YAML document keeps its first line's indentation.
+    return code.strip("\r\n") if language == "yaml" else code.strip()

@@ -1,0 +1,110 @@
+"""StructEval's five text formats: for each rule set, a table of parsers that give the tree that key paths walk."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from ..core.deadline import off_the_clock
+from ..core.limits import MAX_DIGITS, Limit, check_digits, check_tree, too_deep, too_many_digits
+from ..core.reasons import Reason
+from ..core.result import Failure
+from .json_text import parse_lenient, parse_strict
+
+_LONG_NUMBER = re.compile(rf"[=\[,][ \t\n]*+[+-]?[\d_.]{{{MAX_DIGITS + 1}}}[\d_.]*+")
+
+
+def _toml(code: str, loads: Callable[[str], Any]) -> Any:
+    try:
+        tree = loads(code)
+    except RecursionError:
+        raise too_deep() from None
+    except Exception as error:
+        if _LONG_NUMBER.search(code):
+            raise too_many_digits() from None
+        cut = "at end of document" in str(error) and "=" in code and "Expected '='" not in str(error)
+        raise Failure("truncated" if cut else "syntax", f"TOML: {error}") from None
+    check_tree(tree)
+    return tree
+
+
+def _float(number: str) -> float:
+    check_digits(number)
+    return float(number)
+
+
+def _csv_tree(headers: list[str], records: list[list[str]]) -> dict[str, Any]:
+    return {"csv_headers": headers, "csv_rows": [dict(zip(headers, record, strict=False)) for record in records]}
+
+
+def _published_csv(code: str) -> Any:
+    """Anything passes for CSV. What cannot be read has no headers."""
+    try:
+        records = list(csv.reader(io.StringIO(code)))
+    except csv.Error:
+        records = []
+    return _csv_tree(records[0] if records else [], [record for record in records[1:] if record])
+
+
+def _strict_csv(code: str) -> Any:
+    reader = csv.reader(io.StringIO(code, newline=""), skipinitialspace=True, strict=True)
+    try:
+        header, *records = [record for record in reader if record]
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise Limit(f"CSV: {error}") from None
+        reason: Reason = "truncated" if "end of data" in str(error) else "syntax"
+        raise Failure(reason, f"CSV: {error} at line {reader.line_num}") from None
+    if not any(len(record) == len(header) for record in records):
+        raise Failure("syntax", f"CSV: expected a header and at least one row of the same width ({len(header)})")
+    return _csv_tree([name.strip() for name in header], records)
+
+
+Parser = Callable[[str], Any]
+
+TEXT_FORMATS = ("json", "yaml", "toml", "xml", "csv")
+
+
+@cache
+def _parsers() -> dict[str, dict[str, Parser]]:
+    with off_the_clock():
+        import tomllib
+
+        import toml
+
+        from .xml_text import published_xml, strict_xml
+        from .yaml_text import published_yaml, strict_yaml
+
+    return {
+        "published": {
+            "json": parse_lenient,
+            "yaml": published_yaml,
+            "toml": lambda code: _toml(code, toml.loads),
+            "xml": published_xml,
+            "csv": _published_csv,
+        },
+        "strict": {
+            "json": parse_strict,
+            "yaml": strict_yaml,
+            "toml": lambda code: _toml(code, lambda text: tomllib.loads(text, parse_float=_float)),
+            "xml": strict_xml,
+            "csv": _strict_csv,
+        },
+    }
+
+
+def parse_document(code: str, language: str, rules: str = "strict") -> Any:
+    try:
+        return _parsers()[rules][language](code)
+    except Failure as failure:
+        raise failure.of(code) from None
+
+
+def is_document(language: str, text: str) -> bool:
+    try:
+        parse_document(text, language)
+    except Failure:
+        return False
+    return True

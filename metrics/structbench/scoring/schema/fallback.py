@@ -1,0 +1,112 @@
+"""Strict validation in Python: for schemas that jsonschema-rs cannot compile, and values that it cannot bound."""
+
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+from urllib.parse import urldefrag
+
+import jsonschema
+import referencing.exceptions
+import referencing.jsonschema
+import regex
+
+from ..core.findings import Finding
+from ..core.result import BadTask
+from ..core.wording import clip
+from .drafts import OFFLINE, first_violation, guarded_drafts
+from .formats import FORMATS, format_check
+from .patterns import ECMA, compile_ecma
+
+
+def _strings_only(check: Callable[[str], object]) -> Callable[[object], bool]:
+    return lambda value: not isinstance(value, str) or bool(check(value))
+
+
+_FORMATS = jsonschema.FormatChecker(formats=())
+for _name in FORMATS:
+    _FORMATS.checks(_name, raises=ValueError)(_strings_only(format_check(_name)))
+
+_SCHEMA_FORMATS = jsonschema.FormatChecker(formats=())
+_SCHEMA_FORMATS.checks("regex", raises=regex.error)(_strings_only(compile_ecma))
+
+
+def _multiple_of(validator: Any, factor: Any, value: Any, schema: Any) -> Iterator[jsonschema.ValidationError]:
+    if not validator.is_type(value, "number"):
+        return
+    if (isinstance(value, float) and not math.isfinite(value)) or Fraction(repr(value)) % Fraction(repr(factor)):
+        yield jsonschema.ValidationError(f"{value!r} is not a multiple of {factor}")
+
+
+_DRAFTS = guarded_drafts(ECMA, {"multipleOf": _multiple_of, "divisibleBy": _multiple_of})
+_KEYWORDS_2019 = _DRAFTS[jsonschema.Draft201909Validator].VALIDATORS
+_stock_unevaluated = _KEYWORDS_2019["unevaluatedProperties"]
+
+
+def _unevaluated_2019(validator: Any, rule: Any, value: Any, schema: Any) -> Any:
+    """The library forgets, in this draft, that a sibling `additionalProperties` leaves no key unevaluated."""
+    return () if "additionalProperties" in schema else _stock_unevaluated(validator, rule, value, schema)
+
+
+_KEYWORDS_2019["unevaluatedProperties"] = _unevaluated_2019
+
+_BY_NAME = {
+    "draft-03": jsonschema.Draft3Validator,
+    "draft-04": jsonschema.Draft4Validator,
+    "draft-06": jsonschema.Draft6Validator,
+    "draft-07": jsonschema.Draft7Validator,
+    "2019-09": jsonschema.Draft201909Validator,
+}
+
+
+def _declared_draft(schema: Any) -> Any:
+    declared = str(schema.get("$schema")) if isinstance(schema, dict) else ""
+    return next((draft for name, draft in _BY_NAME.items() if name in declared), jsonschema.Draft202012Validator)
+
+
+class FallbackSchema:
+    def __init__(self, schema: Any) -> None:
+        self._schema = schema
+        self._draft = _declared_draft(schema)
+        self._validator = _DRAFTS[self._draft](schema, format_checker=_FORMATS, registry=OFFLINE)
+
+    def check_usable(self) -> None:
+        """Raise `BadTask` if the schema breaks its metaschema, or leads to a document outside itself."""
+        try:
+            self._draft.check_schema(self._schema, format_checker=_SCHEMA_FORMATS)
+            remote = self._remote_reference()
+        except jsonschema.SchemaError as error:
+            place = "/".join(map(str, error.absolute_path))
+            raise BadTask(f"the schema is invalid at #/{place}: {clip(error.message, 200)}") from None
+        except Exception as error:
+            raise BadTask(f"the schema cannot be read: {error}") from None
+        if remote:
+            raise BadTask(f"the schema needs {remote}, and references are never fetched; inline it")
+
+    def _remote_reference(self) -> str | None:
+        specification = referencing.jsonschema.specification_with(self._draft.ID_OF(self._draft.META_SCHEMA))
+        pending = [(self._schema, self._validator._resolver)]
+        seen = set()
+        while pending:
+            node, resolver = pending.pop()
+            if not isinstance(node, dict) or id(node) in seen:
+                continue
+            seen.add(id(node))
+            if isinstance(reference := node.get("$ref"), str):
+                try:
+                    target = resolver.lookup(reference)
+                    pending.append((target.contents, target.resolver))
+                except referencing.exceptions.Unresolvable as error:
+                    if urldefrag(reference).url and type(error) is referencing.exceptions.Unresolvable:
+                        return reference
+            used = {keyword: value for keyword, value in node.items() if keyword not in ("definitions", "$defs")}
+            for child in specification.subresources_of(used):
+                if isinstance(child, dict):
+                    pending.append((child, resolver.in_subresource(specification.create_resource(child))))
+        return None
+
+    def violation(self, value: Any) -> Finding | None:
+        try:
+            return first_violation(self._validator, value)
+        except Exception as error:
+            raise BadTask(f"the schema cannot be followed: {clip(str(error), 200)}") from None

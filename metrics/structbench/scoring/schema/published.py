@@ -1,0 +1,81 @@
+"""Validation as lm-eval 0.4.13 does it for JSONSchemaBench, faults included."""
+
+from typing import Any
+
+import jsonschema
+import jsonschema_rs
+
+from ..core.findings import Finding, breach
+from ..core.rows import column_json
+from ..core.wording import clip
+from .drafts import OFFLINE, first_violation, guarded_drafts
+from .patterns import PYTHON, check_python
+
+_DRAFT = jsonschema.Draft202012Validator
+_VALIDATOR = guarded_drafts(PYTHON, {})[_DRAFT]
+
+_FORMATS = jsonschema.FormatChecker()
+for _name in ("uuid", "ipv4", "ipv6"):
+    # Upstream's three checks return nothing, which counts as a failure whatever the value.
+    _FORMATS.checks(_name)(lambda value: False)
+
+
+def _is_pattern(text: object) -> bool:
+    return not isinstance(text, str) or check_python(text)
+
+
+def _is_uri_template(text: object) -> bool:
+    """The library refuses a brace that is never closed, but takes quadratic time over many of them."""
+    unclosed = isinstance(text, str) and text.rfind("{") > text.rfind("}")
+    return not unclosed and _DRAFT.FORMAT_CHECKER.conforms(text, "uri-template")
+
+
+_FORMATS.checks("regex", raises=Exception)(_is_pattern)
+_FORMATS.checks("uri-template")(_is_uri_template)
+
+
+def _meta_format(name: str) -> Any:
+    checker = _FORMATS if name == "regex" else _DRAFT.FORMAT_CHECKER
+    return lambda text: checker.conforms(text, name)
+
+
+# Checking a schema in Python costs more than all else together. Only a schema that this refuses gets that check.
+_QUICK_METASCHEMA = jsonschema_rs.validator_for(
+    {"$ref": "https://json-schema.org/draft/2020-12/schema"},
+    formats={name: _meta_format(name) for name in ("regex", "uri", "uri-reference")},
+    validate_formats=True,
+    offline=True,
+)
+
+
+def _why_unusable(schema: Any) -> str | None:
+    try:
+        if _QUICK_METASCHEMA.is_valid(schema):
+            return None
+    except ValueError:
+        pass
+    try:
+        _DRAFT.check_schema(schema)
+    except jsonschema.SchemaError as error:
+        return f"#/{'/'.join(map(str, error.absolute_path))}: {clip(error.message, 150)}"
+    except Exception as error:
+        return clip(str(error), 150)
+    return None
+
+
+class PublishedSchema:
+    def __init__(self, text: str) -> None:
+        schema = column_json(text, "schema")
+        self._unusable = _why_unusable(schema)
+        if self._unusable is None:
+            self._validator = _VALIDATOR(schema, format_checker=_FORMATS, registry=OFFLINE)
+
+    def violation(self, value: Any) -> Finding | None:
+        """What is wrong with the value, or None."""
+        if self._unusable is not None:
+            cause = f"the schema is not valid draft 2020-12: {self._unusable}"
+            return breach((), f"published rules fail every answer, as {cause}")
+        try:
+            return first_violation(self._validator, value)
+        except Exception as error:
+            return breach((), f"published rules fail the answer, as the validator could not follow the schema: {error}")

@@ -1,0 +1,59 @@
+"""JSONSchemaBench: write any JSON that follows a schema."""
+
+from ..core.limits import Limit
+from ..core.reply import Reply
+from ..core.result import Failure, Grader, Score, judged
+from ..core.rows import required
+from ..core.wording import clip
+from ..parse.extract import find_json_strict
+from ..parse.json_text import parse_lenient
+from ..schema.strict import strict_schema
+
+
+def published(schema: str | None, gold: str | None) -> Grader:
+    from ..schema.published import PublishedSchema
+
+    compiled = PublishedSchema(required(schema, "schema"))
+
+    def grade(reply: Reply) -> Score:
+        # Upstream means to remove a fence, but strips these characters in any order: `null` becomes `ull`.
+        text = reply.text.strip().strip("`").strip("json")
+        try:
+            answer = parse_lenient(text)
+        except Failure as failure:
+            if text != text.strip():
+                # Only upstream's validity check trims again, which takes off white space that JSON does not know.
+                parse_lenient(text.strip())
+                return failure.score(0.0, {"json_validity": 1.0, "schema_compliance": 0.0})
+            raise
+        try:
+            problem = compiled.violation(answer)
+        except Limit as limit:
+            return limit.failure.score(0.0, {"json_validity": 1.0, "schema_compliance": 0.0})
+        valid = 0.0 if problem else 1.0
+        metrics = {"json_validity": 1.0, "schema_compliance": valid}
+        return judged(valid, metrics, "schema", text.strip(), [problem] if problem else ())
+
+    return Grader(grade, ("json_validity", "schema_compliance"))
+
+
+def strict(schema: str | None, gold: str | None) -> Grader:
+    compiled = strict_schema(schema)
+
+    def grade(reply: Reply) -> Score:
+        answer, text, whole = find_json_strict(reply.text)
+        problem = compiled.violation(answer, text)
+        trivial = compiled.root.why_trivial(answer)
+        metrics = {
+            "json_validity": 1.0,
+            "schema_compliance": 0.0 if problem else 1.0,
+            "substantive": 0.0 if trivial else 1.0,
+            "no_wrapper": 1.0 if whole else 0.0,
+        }
+        if problem:
+            return judged(0.0, metrics, "schema", text, (problem,))
+        if trivial:
+            return Score(0.0, metrics, "trivial", clip(trivial), text)
+        return Score(1.0, metrics, "ok", "", text)
+
+    return Grader(grade, ("json_validity", "schema_compliance", "substantive", "no_wrapper"))

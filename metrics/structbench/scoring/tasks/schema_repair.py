@@ -1,0 +1,71 @@
+"""schema_repair: mend broken JSON without changing what it says."""
+
+from ..core.reply import Reply
+from ..core.result import Failure, Grader, Score, judged
+from ..core.rows import column_json
+from ..core.values import shape
+from ..fields.leaves import VALUE_METRICS, Expected
+from ..parse.json_text import parse_lenient, parse_strict
+from ..schema.strict import strict_schema
+
+OPEN, CLOSE = "<repaired_json>", "</repaired_json>"
+_NAMES = ("reward", "json_syntax", "schema_conformance", "value_fidelity")
+
+
+def _between_tags(reply: str) -> str:
+    """What the last complete pair of tags holds."""
+    if not reply.strip():
+        raise Failure("empty", "the reply is empty")
+    start = reply.rfind(OPEN, 0, max(reply.rfind(CLOSE), 0))
+    if start < 0:
+        raise Failure("wrapper", f"the answer must stand between {OPEN} and {CLOSE}")
+    return reply[start + len(OPEN) : reply.index(CLOSE, start)]
+
+
+def _metrics(conforms: bool, faithful: bool) -> dict[str, float]:
+    return {
+        "reward": round(0.35 + 0.40 * conforms + 0.25 * faithful, 2),
+        "json_syntax": 1.0,
+        "schema_conformance": float(conforms),
+        "value_fidelity": float(faithful),
+    }
+
+
+def published(schema: str | None, gold: str | None) -> Grader:
+    expected, compiled = Expected(column_json(gold, "gold")), strict_schema(schema)
+
+    def grade(reply: Reply) -> Score:
+        text = _between_tags(reply.text)
+        answer = parse_lenient(text)
+        problem, values = compiled.lenient_violation(answer, text), expected.against(shape(answer))
+        metrics = _metrics(problem is None, not values.findings)
+        findings = [problem, *values.findings] if problem else values.findings
+        return judged(metrics["reward"], metrics, values.reason, text.strip(), findings)
+
+    return Grader(grade, _NAMES)
+
+
+def _raise_if_cut_off(reply: str) -> None:
+    if OPEN in reply and CLOSE not in reply:
+        try:
+            parse_strict(reply.rpartition(OPEN)[2])
+        except Failure as failure:
+            if failure.reason == "truncated":
+                raise
+
+
+def strict(schema: str | None, gold: str | None) -> Grader:
+    expected, compiled = Expected(column_json(gold, "gold")), strict_schema(schema)
+
+    def grade(reply: Reply) -> Score:
+        _raise_if_cut_off(reply.text)
+        text = _between_tags(reply.text)
+        answer = parse_strict(text)
+        problem, values = compiled.violation(answer, text), expected.against(shape(answer))
+        metrics = _metrics(problem is None, not values.findings) | values.metrics
+        value, findings = (
+            (0.0, [problem, *values.findings]) if problem else (metrics["value_accuracy"], values.findings)
+        )
+        return judged(value, metrics, values.reason, text.strip(), findings, values.right)
+
+    return Grader(grade, (*_NAMES, *VALUE_METRICS), expected.fields)

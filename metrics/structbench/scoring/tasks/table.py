@@ -1,0 +1,73 @@
+"""The table of task types. A new benchmark adds a line here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..core.result import Grader
+from ..core.rows import Row, column_text
+from ..parse.code_blocks import BEGIN, END
+from .complex_json import published as complex_json_published
+from .complex_json import strict as complex_json_strict
+from .gold import DATA, Layout, structeval
+from .ifparse import published as ifparse_published
+from .ifparse import strict as ifparse_strict
+from .jsonschema import published as jsonschema_published
+from .jsonschema import strict as jsonschema_strict
+from .schema_repair import CLOSE, OPEN
+from .schema_repair import published as repair_published
+from .schema_repair import strict as repair_strict
+from .structeval_text import published as text_published
+from .structeval_text import strict as text_strict
+from .structeval_visual import published as visual_published
+from .structeval_visual import strict as visual_strict
+
+# From a row's `schema` and `gold` to its grader.
+Rules = Callable[[str | None, str | None], Grader]
+
+
+class TaskType(NamedTuple):
+    # Rows of one benchmark are averaged together before benchmarks are.
+    benchmark: str
+    published: Rules
+    strict: Rules
+    # What stands before and after the answer in a well-formed reply.
+    wrapper: tuple[str, str] = ("", "")
+    # Whether its graders take a renderer and a judge, and keep their own time.
+    visual: bool = False
+    gold: Layout = DATA
+    # False where gold is only an example. Rows with one schema then share a grader.
+    reads_gold: bool = True
+
+    def wrap(self, answer: str) -> str:
+        return f"{self.wrapper[0]}{answer}{self.wrapper[1]}"
+
+
+_MARKERS = (f"{BEGIN}\n", f"\n{END}")
+
+TASK_TYPES = {
+    "jsonschema": TaskType("jsonschemabench", jsonschema_published, jsonschema_strict, reads_gold=False),
+    "complex_json": TaskType("complex-json", complex_json_published, complex_json_strict),
+    "schema_repair": TaskType("schema-repair", repair_published, repair_strict, (OPEN, CLOSE)),
+    "ifparse": TaskType("ifparse", ifparse_published, ifparse_strict),
+    "structeval_text": TaskType("structeval", text_published, text_strict, _MARKERS, gold=structeval("text")),
+    "structeval_visual": TaskType(
+        "structeval", visual_published, visual_strict, _MARKERS, visual=True, gold=structeval("visual")
+    ),
+}
+
+
+def is_visual(row: Row) -> bool:
+    kind = TASK_TYPES.get(str(row.get("task_type")))
+    return kind is not None and kind.visual
+
+
+def language_of(row: Row) -> str:
+    """The format that the row's answer is written in."""
+    return TASK_TYPES[row["task_type"]].gold.language(column_text(row, "gold") or "")
+
+
+def right_answer(row: Row) -> str | None:
+    """A reply that deserves full marks, where the row's gold holds one."""
+    kind, gold = TASK_TYPES[row["task_type"]], column_text(row, "gold")
+    answer = gold and kind.gold.example(gold)
+    return kind.wrap(answer) if answer else None

@@ -1,0 +1,49 @@
+"""The keywords that say how visual rows are scored, wherever files are."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypedDict
+
+from ..errors import InputError, check_range
+from ..files.paths import PathLike, optional_path
+from ..files.text import read_text
+from ..scoring.core.rows import Row
+from ..scoring.core.vision import Judge, Vision
+from ..scoring.tasks.table import is_visual, language_of
+from . import open_vision
+
+
+class VisualOptions(TypedDict, total=False):
+    judge: str | Judge | None
+    judge_base_url: str | None
+    # A file.
+    judge_prompt: PathLike | None
+    judge_concurrency: int
+    render_timeout: float | None
+    no_render: bool
+    allow_unsandboxed: bool
+
+
+def vision_for(options: VisualOptions) -> AbstractContextManager[Vision]:
+    if unknown := sorted(options.keys() - VisualOptions.__optional_keys__):
+        raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
+    check_range("judge_concurrency", options.get("judge_concurrency"), 1)
+    if options.get("no_render"):
+        if options.get("judge"):
+            raise InputError("a judge needs pictures; drop --no-render or --judge")
+        return nullcontext(Vision())
+    prompt = optional_path(options.get("judge_prompt"))
+    return open_vision(
+        options.get("judge"),
+        judge_base_url=options.get("judge_base_url"),
+        judge_prompt=read_text(prompt) if prompt else None,
+        allow_unsandboxed=options.get("allow_unsandboxed", False),
+        concurrency=options.get("judge_concurrency", 8),
+        render_timeout=options.get("render_timeout"),
+    )
+
+
+def picture(row: Row, code: str | None, vision: Vision) -> bytes | None:
+    """The picture that a visual row's answer was scored on, from the renderer's cache."""
+    if not code or vision.renderer is None or not is_visual(row):
+        return None
+    return vision.renderer.render(language_of(row), code).png
