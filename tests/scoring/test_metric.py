@@ -96,7 +96,8 @@ def test_baselines(metric):
         rules: metric.compute(predictions=[""] * 2, references=[loose] * 2, rules=rules, baselines=True)["baselines"]
         for rules in ("published", "strict")
     }
-    assert found == {"published": {"constant": 1, "schema_copy": 1}, "strict": {"constant": 0, "schema_copy": 0}}
+    names = ("constant", "schema_copy", "filler", "source_copy")
+    assert [[part[name] for name in names] for part in found.values()] == [[1, 1, 1, None], [0, 0, 1, None]]
 
 
 def test_adding_pickling_and_combining(metric):

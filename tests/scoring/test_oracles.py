@@ -10,7 +10,8 @@ from tests.support.peer import lm_eval_scorer
 from tests.support.rows import row
 from tests.support.shared import ROOT, labelled_instances, shared, shared_lines
 
-CASES = [json.loads(line) for line in (ROOT / "tests/data/cases.jsonl").read_text().splitlines()]
+FILES = ("cases.jsonl", "cases-replies.jsonl")
+CASES = [json.loads(line) for name in FILES for line in (ROOT / "tests/data" / name).read_bytes().splitlines()]
 
 
 @pytest.mark.parametrize("rules", ["published", "strict"])
@@ -23,7 +24,7 @@ def test_case(case, rules):
 
 
 def test_our_copy_of_the_cases_is_current():
-    assert shared_lines("cases.jsonl") == CASES
+    assert [case for name in FILES for case in shared_lines(name)] == CASES
 
 
 def test_recorded_structeval_scores_are_reproduced_exactly():
@@ -106,7 +107,7 @@ def test_the_python_validator_is_right_on_the_json_schema_suite():
 def test_strict_on_maskbench():
     instances = labelled_instances("maskbench")
     assert len(instances) == 21360
-    assert len(wrong_verdicts(instances)) <= 5
+    assert wrong_verdicts(instances) == []
     valid = [score(reply, task, "strict").value == 1 for reply, task, is_valid in instances if is_valid]
     assert sum(valid) / len(valid) >= 0.975
 

@@ -121,7 +121,8 @@ def test_complex_json_counts_nested_keys_and_leaves():
 def test_schema_repair_takes_the_last_complete_pair():
     task = row("schema_repair", {"properties": {"a": {"type": "string"}}}, {"a": "x"})
     pair = "<repaired_json>{}</repaired_json>".format
-    assert verdict(pair("no") + pair('{"a": "x"}') + "<repaired_json>{", task) == (1, "ok")
+    assert verdict(pair("no") + pair('{"a": "x"}') + "<repaired_json>{", task, "published") == (1, "ok")
+    assert verdict(pair('{"a": "x"}') + "<repaired_json>{", task) == (0, "truncated")
     assert verdict(pair('```json\n{"a": "x"}\n```'), task, "published") == (0, "syntax")
     assert verdict(pair('{"a": NaN}'), task, "published") == (0.35, "schema")
     assert verdict('<repaired_json>{"a": ', task) == (0, "truncated")

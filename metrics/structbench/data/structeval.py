@@ -7,21 +7,25 @@ from typing import Any
 
 from ..scoring.core.limits import Limit
 from ..scoring.core.result import BadTask, Failure
+from ..scoring.fields.conversions import TYPED_FORMATS
 from ..scoring.fields.keypaths import exists, strict_steps
 from ..scoring.fields.plain_data import plain
 from ..scoring.parse.formats import TEXT_FORMATS, parse_document
 from .rows import Task, to_json
 
-_TYPED_FORMATS = ("json", "yaml", "toml")
+
+def _source(query: str) -> str | None:
+    """The document to convert. A few queries never close the tag."""
+    found = re.search(r"<code>(.*)</code>", query, re.DOTALL) or re.search(r"<code>(.*)", query, re.DOTALL)
+    return found[1] if found else None
 
 
-def _converted_value(query: str, gold: dict[str, Any]) -> Any:
-    """The data that a faithful conversion holds, where the source document settles it."""
-    source = re.search(r"<code>(.*)</code>", query, re.DOTALL)
-    if source is None or gold["input"] not in _TYPED_FORMATS or gold["format"] not in _TYPED_FORMATS:
+def _converted_value(source: str, gold: dict[str, Any]) -> Any:
+    """The data that a faithful conversion holds, where the source document settles its shape."""
+    if gold["input"] not in TYPED_FORMATS or gold["format"] not in TYPED_FORMATS:
         return None
     try:
-        value = plain(parse_document(source[1], gold["input"]))
+        value = plain(parse_document(source, gold["input"]))
         json.dumps(value, allow_nan=False)
         return value if all(exists(value, strict_steps(path)) for path in gold["paths"]) else None
     except (Failure, Limit, BadTask, ValueError):
@@ -53,9 +57,10 @@ def upstream_task(fields: Mapping[str, Any]) -> Task:
         gold |= {"keywords": checks, "questions": _listed(fields.get("VQA"), "VQA")}
         return Task("structeval_visual", query, None, to_json(gold), meta)
     gold["paths"] = checks
-    if isinstance(query, str) and all(isinstance(path, str) for path in checks):
-        value = _converted_value(query, gold)
-        gold |= {} if value is None else {"value": value}
+    source = _source(query) if isinstance(query, str) and gold["input"] in TEXT_FORMATS else None
+    if source and all(isinstance(path, str) for path in checks):
+        value = _converted_value(source, gold)
+        gold |= ({} if value is None else {"value": value}) | {"source": source}
     return Task("structeval_text", query, None, to_json(gold), meta)
 
 

@@ -126,7 +126,8 @@ class LocalModel:
             )
         for (job, prompt), tokens in zip(batch, output[:, width:].tolist(), strict=True):
             end = next((index for index, token in enumerate(tokens) if token in self._stops), None)
-            text = self._tokenizer.decode(tokens[:end], skip_special_tokens=True)
+            # Special tokens stay, since some families mark their reasoning and their tool calls with them.
+            text = self._tokenizer.decode(tokens[:end], skip_special_tokens=False)
             save(
                 job,
                 Completion(

@@ -186,8 +186,14 @@ def _score_shards(
     import ray.data
 
     rows = [(row, "") for row in selection.rows or ()]
-    rows += [(row, split) for path, split in selection.files().items() for row in file_rows(path, list(ROW_COLUMNS))]
-    by_id = {row["id"]: row for row, _ in rows}
+    rows += [
+        (row, split)
+        for path, split in selection.files().items()
+        for row in file_rows(
+            path,
+        )
+    ]
+    by_id = {row["id"]: {name: row.get(name) for name in ROW_COLUMNS} for row, _ in rows}
     (
         ray.data.from_items([str(path.resolve()) for path in files], override_num_blocks=len(files))
         .map_batches(partial(_read, choice), batch_size=None, batch_format="pyarrow")
@@ -207,7 +213,7 @@ def _score_shards(
             if row["id"] not in counted:
                 absent.append(Result(row, 0, None, {}))
             outcomes = counted.get(row["id"]) or {name: Counter([outcome(MISSING)]) for name in rules}
-            summaries.add_row(row["id"], group_of(row), row, outcomes)
+            summaries.add_row(row["id"], {name: group_of(row, name) for name in rules}, row, outcomes)
     if absent:
         pyarrow.parquet.write_table(_table(scorer, absent), stage / "missing.parquet")
     finish, blank = ray.remote(_finish), dict.fromkeys(Line._fields)

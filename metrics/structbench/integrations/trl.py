@@ -1,22 +1,57 @@
 """Reward functions for TRL's `GRPOTrainer`. They need nothing from TRL itself."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..scoring.core.messages import read_reply
-from ..scoring.core.result import Grader, Score
+from ..scoring.core.reply import Reply
+from ..scoring.core.result import Grader
+from ..scoring.core.rows import Row
 from ..scoring.core.version import check_rules
-from ..scoring.engine import prepare, score_with
+from ..scoring.engine import gathered, prepare, score_with, value_with
+from ..scoring.parse.reasoning import closes_a_thought
+from ..scoring.tasks.table import checks_values
 from .shaping import shaped_value
 
+_COLUMNS = ("id", "task_type", "schema", "gold", "meta")
 
+
+def _hit_the_cap(ids: Sequence[Sequence[int]], cap: int | None, ends: Collection[int]) -> list[bool]:
+    """Which completions were cut off.
+
+    TRL tells a reward neither the cap nor the end tokens. Unless they are given, the batch shows them: only its
+    longest completions can have been cut off, and the last tokens of the others are end tokens.
+    """
+    longest = cap or max(map(len, ids))
+    last = [int(tokens[-1]) if len(tokens) else -1 for tokens in ids]
+    known = set(ends) or {token for tokens, token in zip(ids, last, strict=True) if len(tokens) < longest}
+    if not (known or cap) and len(set(last)) == 1:
+        return [False] * len(ids)
+    return [
+        (len(tokens) >= longest or bool(ends and not cap)) and token not in known
+        for tokens, token in zip(ids, last, strict=True)
+    ]
+
+
+@dataclass(eq=False)
 class _Reward:
     """A class rather than a closure, so that it pickles for trainers that use several processes."""
 
-    def __init__(self, rules: str, metric: str | None, shaped: bool) -> None:
-        self._rules, self._metric, self._shaped = rules, metric, shaped
+    _rules: str
+    _metric: str | None
+    _shaped: bool
+    _reasoning: bool = False
+    _cap: int | None = None
+    _ends: tuple[int, ...] = ()
+    _warned: bool = False
+
+    def __post_init__(self) -> None:
         # TRL logs each reward function under this name.
-        self.__name__ = "_".join(filter(None, ("structbench", rules, metric, "shaped" if shaped else None)))
+        self.__name__ = "_".join(
+            filter(None, ("structbench", self._rules, self._metric, "shaped" if self._shaped else None))
+        )
 
     def __call__(
         self, prompts: Any = None, completions: Sequence[Any] | None = None, **columns: Any
@@ -27,42 +62,59 @@ class _Reward:
                 "the reward needs a list of completions and the dataset's columns task_type, schema and gold; "
                 "keep remove_unused_columns=False"
             )
-        absent = [None] * len(completions)
-        wanted = [
-            absent if columns.get(name) is None else columns[name] for name in ("id", "task_type", "schema", "gold")
-        ]
-        if any(len(column) != len(completions) for column in wanted):
+        given = {name: columns[name] for name in _COLUMNS if columns.get(name) is not None}
+        if any(len(column) != len(completions) for column in given.values()):
             raise ValueError(f"got {len(completions)} completions, but a column of another length")
-        rewards: list[float | None] = []
-        for completion, name, task_type, schema, gold in zip(completions, *wanted, strict=True):
-            row = {"id": name, "task_type": task_type, "schema": schema, "gold": gold}
-            reply = read_reply(completion)
-            score = score_with(reply, row, self._rules)
-            if self._metric is not None:
-                rewards.append(self._named(score, row))
-            elif self._shaped and score.value is not None:
-                rewards.append(shaped_value(score, reply, row))
-            else:
-                rewards.append(score.value)
-        return rewards
+        replies = gathered(map(read_reply, completions))
+        if replies and (ids := columns.get("completion_ids")) is not None and len(ids) == len(replies):
+            cut = _hit_the_cap(ids, self._cap, self._ends)
+            replies = [
+                reply._replace(finish="length") if hit else reply for reply, hit in zip(replies, cut, strict=True)
+            ]
+        rows = (dict(zip(given, cells, strict=False)) for cells in zip(*given.values(), strict=True))
+        return gathered(map(self._one, replies, rows))
 
-    def _named(self, score: Score, row: dict[str, Any]) -> float | None:
+    def _one(self, reply: Reply, row: Row) -> float | None:
+        if self._reasoning and not reply.reasoning and not closes_a_thought(reply.text):
+            reply = Reply()
+        score = score_with(reply, row, self._rules) if self._shaped or self._metric else None
+        value = score.value if score else value_with(reply, row, self._rules)
+        if not self._warned and value is not None and not checks_values(row, self._rules):
+            self._warned = True
+            warnings.warn(
+                f"{self._rules} rules check no values on row {row.get('id')!r} ({row['task_type']}) and rows like it, so a "
+                "well-formed dummy earns the full reward there. See docs/training.md for the configs that are safe to train on.",
+                stacklevel=3,
+            )
+        if score is None or self._metric is None:
+            return shaped_value(score, reply, row) if score else value
         grader = prepare(row, self._rules)
         if isinstance(grader, Grader) and self._metric not in grader.names:
-            raise ValueError(f"row {row['id']!r} has no metric {self._metric!r}; it has {', '.join(grader.names)}")
-        return score.metrics.get(str(self._metric))
+            raise ValueError(f"row {row.get('id')!r} has no metric {self._metric!r}; it has {', '.join(grader.names)}")
+        return score.metrics.get(self._metric)
 
 
-def make_reward(rules: str = "strict", *, metric: str | None = None, shaped: bool = False) -> _Reward:
+def make_reward(
+    rules: str = "strict",
+    *,
+    metric: str | None = None,
+    shaped: bool = False,
+    reasoning: bool = False,
+    max_completion_length: int | None = None,
+    eos_token_id: int | Sequence[int] | None = None,
+) -> _Reward:
     """A TRL reward function.
 
     It gives each row's value under `rules`, or the one named `metric`. With `shaped`, a wrong answer earns up to 0.2
-    for the right field names and for how far it got through the checks.
+    for the right field names and for how far it got through the checks. `reasoning` is for chat templates that open
+    the thought in the prompt: a completion that never closes it earns nothing. `max_completion_length` and
+    `eos_token_id` tell for certain which completions were cut off, which is otherwise inferred from each batch.
     """
     check_rules(rules)
     if shaped and (metric is not None or rules != "strict"):
         raise ValueError("a shaped reward builds on the strict value; it takes neither a metric nor published rules")
-    return _Reward(rules, metric, shaped)
+    ends = (eos_token_id,) if isinstance(eos_token_id, int) else tuple(eos_token_id or ())
+    return _Reward(rules, metric, shaped, reasoning, max_completion_length, ends)
 
 
 reward = make_reward()

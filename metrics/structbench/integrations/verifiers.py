@@ -8,6 +8,7 @@ from typing import Any, Literal
 import datasets
 import verifiers.v1 as vf
 
+from ..scoring.core.messages import finish_of, read_reply
 from ..scoring.core.result import Score
 from ..scoring.engine import prepare, score
 from ..scoring.tasks.table import TASK_TYPES
@@ -19,10 +20,17 @@ class StructbenchData(vf.TaskData):
     # Not `schema`, which pydantic uses.
     json_schema: str | None = None
     gold: str | None = None
+    meta: str | None = None
     rules: str = "strict"
 
     def row(self) -> dict[str, Any]:
-        return {"id": self.id, "task_type": self.task_type, "schema": self.json_schema, "gold": self.gold}
+        return {
+            "id": self.id,
+            "task_type": self.task_type,
+            "schema": self.json_schema,
+            "gold": self.gold,
+            "meta": self.meta,
+        }
 
 
 class StructbenchTask(vf.Task[StructbenchData]):
@@ -34,9 +42,10 @@ class StructbenchTask(vf.Task[StructbenchData]):
     async def structbench(self, trace: vf.Trace[Any, Any, Any]) -> float:
         # Not `last_reply`, which is trimmed.
         replies = trace.assistant_messages
-        result = await asyncio.to_thread(
-            score, replies[-1].content if replies else None, self.data.row(), self.data.rules
-        )
+        reply = read_reply(replies[-1] if replies else None)
+        if trace.calls:
+            reply = reply._replace(finish=finish_of(trace.calls[-1].finish_reason))
+        result = await asyncio.to_thread(score, reply, self.data.row(), self.data.rules)
         trace.record_metrics(dict(result.metrics))
         trace.info.update(reason=result.reason, detail=result.detail)
         if result.value is None:
@@ -84,7 +93,7 @@ class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
         """Rows that no reply could be scored on are left out, since a reward must be a number."""
         for row in self._rows():
             if not TASK_TYPES[row["task_type"]].visual and not isinstance(prepare(row, self.config.rules), Score):
-                columns = {name: row[name] for name in ("id", "prompt", "task_type", "subset", "gold")}
+                columns = {name: row[name] for name in ("id", "prompt", "task_type", "subset", "gold", "meta")}
                 data = StructbenchData(**columns, name=row["id"], json_schema=row["schema"], rules=self.config.rules)
                 yield StructbenchTask(data, self.config.task)
 

@@ -40,6 +40,7 @@ class Line(NamedTuple):
     fields: str | None
     row_hash: str | None
     part: str | None
+    values_checked: bool | None
     model: str | None
     # "refused", "accepted", or "followed" if the reply also validates.
     constraint: str | None
@@ -51,7 +52,7 @@ class Line(NamedTuple):
 
     @property
     def group(self) -> Group:
-        return self.task_type, self.subset, self.part or ""
+        return self.task_type, self.subset, self.part or "", self.values_checked
 
     @property
     def outcome(self) -> Outcome:
@@ -66,6 +67,7 @@ COLUMNS = Line._fields[:-1]
 JSON_COLUMNS = ("tool_calls", "findings", "fields")
 NUMBERS: dict[str, type] = {
     "sample": int, "value": float, "prompt_tokens": int, "completion_tokens": int, "latency": float, "cost": float,
+    "values_checked": bool,
 }  # fmt: skip
 
 
@@ -100,21 +102,21 @@ class LineMaker:
     def __call__(self, result: Result, constraint: str | None = None) -> list[Line]:
         row, sample, prediction, scores = result
         if row is not self._row:
-            self._row, self._group, self._hash = row, group_of(row), row_hash(row)
-        task_type, subset, part = self._group
+            self._row, self._hash = row, row_hash(row)
+            self._groups = {rules: group_of(row, rules) for rules in self._signatures}
         _, reply, error, *_ = said = prediction or Prediction("", error="missing")
         text = None if error else reply.text
         calls = _compact(as_message(reply)["tool_calls"]) if reply.calls else None
         lines = []
         for rules, score in scores.items():
-            faults = score.findings
+            faults, (task_type, subset, part, checked) = score.findings, self._groups[rules]
             fields = None
-            if rules == "strict" and (score.right or score.unread or (faults and faults[-1].kind != "schema")):
-                fields = _fields_text(score.right, score.unread, tuple([fault[:2] for fault in faults]))
+            if score.right is not None or score.unread:
+                fields = _fields_text(score.right or (), score.unread, tuple([fault[:2] for fault in faults]))
             cells: tuple[Any, ...] = (
                 row["id"], sample, subset, task_type, rules, self._signatures[rules], score.value, score.reason,
                 score.detail, reply.finish, text, calls, None if score.answer == text else score.answer,
-                _findings_text(faults) if faults else None, fields, self._hash, part or None, said.model, constraint,
+                _findings_text(faults) if faults else None, fields, self._hash, part or None, checked, said.model, constraint,
                 *said.usage, score.metrics,
             )  # fmt: skip
             lines.append(Line._make(cells))

@@ -18,7 +18,7 @@ from ..scoring.tasks.table import TASK_TYPES
 from .lines import COLUMNS, JSON_COLUMNS, NUMBERS, Line
 
 _NEEDED = {"id", "signature", "rules", "value", "reason", "task_type"}
-_TYPES: dict[type | None, str] = {int: "int64", float: "float64", None: "string"}
+_TYPES: dict[type | None, str] = {bool: "bool", int: "int64", float: "float64", None: "string"}
 # What format 1 of the Ray engine wrote for a reply that had no row.
 UNKNOWN_ID = "unknown_id"
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet")
@@ -144,6 +144,7 @@ def _line(record: Record, from_csv: bool) -> Line:
     for name in COLUMNS:
         cell = record.get(name)
         if name in NUMBERS:
+            cell = {"true": 1, "false": 0}.get(cell.lower(), cell) if isinstance(cell, str) else cell
             number = _number(name, cell, 1 if name == "value" else 1e18)
             cells[name] = None if number is None else NUMBERS[name](number)
         elif cell is None or cell == "":

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ..scoring.core.rows import COLUMNS, Row
+from ..scoring.core.rows import WITH_PROMPT, Row
 from ..scoring.stats.baselines import Baselines
 from ..scoring.stats.summary import Group, Outcome, Tally
 from .lines import Line
@@ -37,37 +37,41 @@ class Summaries:
         self._missing: list[str] = []
         self._unknown: dict[str, Any] = {}
         self._constraints: Counter[str] = Counter()
-        self._open: tuple[Line, Row | None, dict[str, Counter[Outcome]]] | None = None
+        self._open: tuple[str, dict[str, Group], Row | None, dict[str, Counter[Outcome]]] | None = None
 
     def add_lines(self, row: Row | None, lines: list[Line]) -> None:
         """Lines of one row. All of a row's lines must come in a run of calls. `row` is None where it is not at hand."""
-        if self._open is None or self._open[0].id != lines[0].id:
+        if self._open is None or self._open[0] != lines[0].id:
             self._close()
-            self._open = lines[0], row, {rules: Counter() for rules in self.signatures}
-        outcomes = self._open[2]
+            self._open = lines[0].id, {}, row, {rules: Counter() for rules in self.signatures}
+        _, groups, _, outcomes = self._open
         for line in lines:
+            if line.rules not in groups:
+                groups[line.rules] = line.group
             outcomes[line.rules][line.outcome] += 1
             if line.model or line.constraint:
                 self.note(line)
 
     def _close(self) -> None:
         if self._open is not None:
-            (line, row, outcomes), self._open = self._open, None
-            self.add_row(line.id, line.group, row, outcomes)
+            self.add_row(*self._open)
+            self._open = None
 
-    def add_row(self, name: str, group: Group, row: Row | None, outcomes: Mapping[str, Counter[Outcome]]) -> None:
+    def add_row(
+        self, name: str, groups: Mapping[str, Group], row: Row | None, outcomes: Mapping[str, Counter[Outcome]]
+    ) -> None:
         """One row, given how often each outcome occurred among its replies."""
         missing = False
         for rules, counts in outcomes.items():
             if counts:
-                self._tallies[rules].add_samples(group, counts)
+                self._tallies[rules].add_samples(groups[rules], counts)
             for _, reason, names, _ in counts:
                 self.metric_names.update(dict.fromkeys(names))
                 missing = reason == "missing"
         if missing and len(self._missing) < _EXAMPLES:
             self._missing.append(name)
         if row is not None and not missing:
-            self._baselines.add({column: row.get(column) for column in COLUMNS})
+            self._baselines.add({column: row.get(column) for column in WITH_PROMPT})
 
     def note(self, line: Line) -> None:
         """What a line says of its request, as opposed to its score."""

@@ -6,6 +6,7 @@ from typing import Any
 from ..files.display import number
 from ..scoring.core.reasons import UNSCORED_REASONS
 from ..scoring.core.wording import some
+from ..scoring.stats.baselines import BASELINES
 
 Summaries = dict[str, dict[str, Any]]
 
@@ -22,11 +23,20 @@ def interval(summary: dict[str, Any]) -> str:
     return "-" if summary["ci95"] is None else "{:.3f}-{:.3f}".format(*summary["ci95"])
 
 
+def shown_baselines(summaries: Summaries) -> list[str]:
+    """Those that apply to any row."""
+    return [
+        name
+        for name in BASELINES
+        if any(part.get("baselines", {}).get(name) is not None for part in summaries.values())
+    ]
+
+
 def score_lines(summaries: Summaries) -> tuple[list[str], list[list[str]]]:
     """A line for each subset and, if there are several, one for all. Baselines are given for each rule set in turn."""
     last = list(summaries.values())[-1]
     headers = ["subset", "n", "unscored", *(name for rules in summaries for name in (rules, "95% CI"))]
-    baselines = ("constant", "schema_copy") if last.get("baselines") else ()
+    baselines = shown_baselines(summaries)
     headers += [name.replace("_", " ") for name in baselines]
     lines = []
     for subset in [*last["subsets"], *([None] if len(last["subsets"]) > 1 else [])]:
@@ -48,8 +58,15 @@ def _figures(figures: dict[str, Any]) -> str:
 
 def remarks(summaries: Summaries) -> Iterator[str]:
     last = list(summaries.values())[-1]
-    if last.get("baselines"):
-        yield f"constant, schema copy: what the best fixed answer and a copy of the schema score ({' / '.join(summaries)})."
+    if baselines := shown_baselines(summaries):
+        meanings = "; ".join(f"{name.replace('_', ' ')} is {BASELINES[name]}" for name in baselines)
+        yield f"Baselines ({' / '.join(summaries)}): {meanings}."
+    unchecked = [name for name, part in last["subsets"].items() if part["values_checked"] not in (None, 1)]
+    if unchecked and "strict" in summaries:
+        yield (
+            f"Values checked: {last['values_checked']:.0%} of rows. In the rest, within {some(unchecked)}, "
+            "any well-formed answer scores 1."
+        )
     for title, key in (("Reasons", "reasons"), ("Samples", "samples"), ("StructEval", "structeval")):
         yield from (
             f"{title}, {rules}: {_figures(summary[key])}" for rules, summary in summaries.items() if key in summary

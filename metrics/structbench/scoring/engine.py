@@ -1,12 +1,14 @@
 """Score replies: the one path that the command, the evaluate module and every reward take."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from .core.cache import BoundedCache
 from .core.deadline import in_time
-from .core.limits import Limit, check_size, too_deep
+from .core.limits import MAX_BYTES, Limit, check_size, too_deep
 from .core.messages import read_reply
 from .core.reply import Reply
 from .core.result import BadColumn, BadTask, Failure, Grader, Score
@@ -14,33 +16,59 @@ from .core.rows import COLUMNS, Row, column_text, paired
 from .core.version import check_rules
 from .core.vision import Vision
 from .core.wording import clip
-from .parse.delivery import delivered
+from .parse.delivery import cut_off, delivered, ends_with_answer
 from .tasks.table import TASK_TYPES, is_visual
 
 NO_VISION = Vision()
 # Below this many rows a process, starting it costs more than it saves.
 _ROWS_PER_PROCESS = 500
 
-_Key = tuple[str, str, str | None, str | None]
+_SURELY_SMALL = MAX_BYTES // 4
+_UNCOLLECTED = 5_000
+
+T = TypeVar("T")
+_Key = tuple[str, str, str | None, str | None, str | None]
 
 
-def _strictly(grader: Grader, reply: Reply) -> Score:
-    return grader.grade(delivered(reply, grader.is_document))
+def _strictly(grader: Grader, wrapper: tuple[str, str]) -> Callable[[Reply], Score]:
+    """What strict rules do for every task type, before and after its own checks."""
+    grade, is_document = grader.grade, grader.is_document
+
+    def grade_delivered(reply: Reply) -> Score:
+        reply = delivered(reply, is_document, wrapper)
+        if reply.finish != "length":
+            return grade(reply)
+        try:
+            score = grade(reply)
+        except Failure as failure:
+            raise (failure if failure.reason == "truncated" else cut_off(failure.answer)) from None
+        unread = score.reason in ("empty", "syntax")
+        if unread or not ends_with_answer(reply.text, score.answer, bool(score.metrics.get("exact_match"))):
+            raise cut_off(score.answer)
+        return score
+
+    return grade_delivered
 
 
 def _prepare(key: _Key) -> Grader | Score:
     """A row's grader, or the score that every reply gets where the task is at fault."""
-    rules, task_type, schema, gold = key
+    rules, task_type, schema, gold, source = key
     check_rules(rules)
     kind = TASK_TYPES[task_type]
     try:
-        grader: Grader = getattr(kind, rules)(schema, gold)
+        if rules == "published":
+            return kind.published(schema, gold)
+        grader = kind.strict(schema, gold, source) if source else kind.strict(schema, gold)
     except BadTask as problem:
         return Score(None, {}, "bad_task", clip(str(problem)))
-    return grader._replace(grade=partial(_strictly, grader)) if rules == "strict" and not kind.visual else grader
+    if kind.visual:
+        return grader
+    return Grader(_strictly(grader, kind.wrapper), grader.names, grader.fields, None, *grader[4:])
 
 
-_GRADERS: BoundedCache[_Key, Grader | Score] = BoundedCache(_prepare, lambda key: len(key[2] or "") + len(key[3] or ""))
+_GRADERS: BoundedCache[_Key, Grader | Score] = BoundedCache(
+    _prepare, lambda key: len(key[2] or "") + len(key[3] or "") + len(key[4] or "")
+)
 
 
 def prepare(row: Row, rules: str) -> Grader | Score:
@@ -52,18 +80,35 @@ def prepare(row: Row, rules: str) -> Grader | Score:
     try:
         if (kind := TASK_TYPES.get(task_type)) is None:
             raise BadColumn("task_type", f"is {task_type!r}; expected one of {', '.join(TASK_TYPES)}")
+        if type(schema := row.get("schema")) is not str or not schema:
+            schema = column_text(row, "schema")
         gold = column_text(row, "gold") if kind.reads_gold else None
-        return _GRADERS[rules, task_type, column_text(row, "schema"), gold]
+        source = kind.source(row) if kind.source and gold in (None, "null") else None
+        return _GRADERS[rules, task_type, schema, gold, source]
     except BadColumn as error:
         raise ValueError(f"row {row.get('id', '(no id)')!r}: {error}") from None
 
 
 def score_with(reply: Reply, row: Row, rules: str, vision: Vision = NO_VISION) -> Score:
+    return _graded(prepare(row, rules), reply, row, vision)
+
+
+def value_with(reply: Reply, row: Row, rules: str) -> float | None:
+    """The value of `score_with`, without the work of saying why."""
     grader = prepare(row, rules)
+    if type(grader) is Grader and grader.fails and not reply.calls and grader.fails(reply.text):
+        return 0.0
+    return _graded(grader, reply, row, NO_VISION).value
+
+
+def _graded(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> Score:
     if isinstance(grader, Score):
         return Score(None, {}, grader.reason, grader.detail)
     try:
-        check_size(reply.text)
+        if grader.at_once and not reply.calls and reply.finish != "length" and (found := grader.at_once(reply.text)):
+            return found
+        if len(reply.text) > _SURELY_SMALL:
+            check_size(reply.text)
         if TASK_TYPES[row["task_type"]].visual:
             return grader.grade(reply, vision)
         return in_time(grader.grade, reply)
@@ -100,8 +145,24 @@ def score_many(
     return score_lists(*paired(replies, rows), rules, workers, vision or NO_VISION)
 
 
-def _score_chunk(rules: str, pairs: Sequence[tuple[Reply, Row]]) -> list[Score]:
-    return [score_with(reply, row, rules) for reply, row in pairs]
+def gathered(results: Iterable[T]) -> list[T]:
+    """A list of them. Scores pile up and hold no cycles, so the garbage collector runs only between stretches."""
+    found: list[T] = []
+    rest, collecting = iter(results), gc.isenabled()
+    while True:
+        gc.disable()
+        try:
+            stretch = list(islice(rest, _UNCOLLECTED))
+        finally:
+            if collecting:
+                gc.enable()
+        found += stretch
+        if len(stretch) < _UNCOLLECTED:
+            return found
+
+
+def _score_chunk(rules: str, pairs: Iterable[tuple[Reply, Row]]) -> list[Score]:
+    return gathered(_graded(prepare(row, rules), reply, row, NO_VISION) for reply, row in pairs)
 
 
 def score_lists(replies: list[Reply], rows: list[Row], rules: str, workers: int, vision: Vision) -> list[Score]:
@@ -120,7 +181,7 @@ def score_lists(replies: list[Reply], rows: list[Row], rules: str, workers: int,
         return [scores[i] for i in range(len(rows))]
     workers = min(workers, len(rows) // _ROWS_PER_PROCESS)
     if workers <= 1:
-        return [score_with(reply, row, rules) for reply, row in zip(replies, rows, strict=True)]
+        return _score_chunk(rules, zip(replies, rows, strict=True))
     from concurrent.futures import ProcessPoolExecutor
 
     needed = ({name: row[name] for name in COLUMNS if name in row} for row in rows)

@@ -13,9 +13,9 @@ from typing import Any
 import datasets
 import evaluate
 
-from .core.messages import as_message, read_reply
+from .core.messages import as_message, json_text, read_reply
 from .core.reply import Reply
-from .core.rows import COLUMNS, Row, column_text, paired
+from .core.rows import COLUMNS, WITH_PROMPT, Row, column_text, paired
 from .core.values import is_null
 from .core.version import check_rules
 from .core.vision import Vision
@@ -30,13 +30,13 @@ Args:
     references: the rows: a Dataset, a DataFrame, a list of rows or a dict of columns.
     rules: "published" for each benchmark's own number, "strict" for whether the answer is right.
     per_row: add `rows`, with each row's value, metrics, reason and detail.
-    baselines: add what the best constant answer and a copy of the schema score.
+    baselines: add what answers that ignore the task score: the best constant, a filler, a copy of the schema or source.
     workers: processes to spread a large batch over.
     render: render visual rows. Needs the structbench package with its `visual` extra.
     judge: a vision model's name at an OpenAI-compatible endpoint, or a callable. Implies `render`.
     judge_base_url, judge_prompt, allow_unsandboxed: see `structbench.visual.open_vision`.
 Returns:
-    score, stderr, ci95, n, unscored, reasons, signature, subsets, and the mean of each named metric
+    score, stderr, ci95, n, unscored, reasons, signature, values_checked, subsets, and the mean of each named metric
     when all rows have one task type.
 """
 _SETTINGS = ("config_name", "keep_in_memory", "num_process", "process_id", "experiment_id", "timeout")
@@ -60,8 +60,9 @@ def _open_vision(render: bool, options: dict[str, Any]) -> AbstractContextManage
 def _portable(row: Row) -> Row:
     """A copy of the columns that scoring reads, in types that JSON holds."""
     prepare(row, "published")
-    copy = {name: None if is_null(row.get(name)) else str(row[name]) for name in COLUMNS}
-    return copy | {"schema": column_text(row, "schema"), "gold": column_text(row, "gold")}
+    copy = {name: None if is_null(row.get(name)) else str(row[name]) for name in WITH_PROMPT}
+    meta = json_text(row["meta"]) if isinstance(row.get("meta"), dict) else copy["meta"]
+    return copy | {"schema": column_text(row, "schema"), "gold": column_text(row, "gold"), "meta": meta}
 
 
 class Structbench(evaluate.Metric):  # type: ignore[misc]
@@ -103,7 +104,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
 
     def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
         """Keep replies and their rows for the next `compute`."""
-        texts, rows = paired(predictions, references)
+        texts, rows = paired(predictions, references, WITH_PROMPT)
         batch = [(threading.get_ident(), text, _portable(row)) for text, row in zip(texts, rows, strict=True)]
         with self._lock:
             self._added += batch
@@ -111,7 +112,9 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
     def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> dict[str, Any] | None:
         """Score what is given, after what this thread has added. With nothing given, score all that was added."""
         given = predictions is not None or references is not None
-        texts, rows = paired(predictions, references) if given else ([], [])
+        texts, rows = (
+            paired(predictions, references, WITH_PROMPT if options.get("baselines") else COLUMNS) if given else ([], [])
+        )
         taken = []
         if self._added:
             with self._lock:

@@ -33,8 +33,15 @@ class _Watch:
         self.clock: Callable[[], float] = time.monotonic
         if hasattr(time, "pthread_getcpuclockid"):
             self.clock = partial(time.clock_gettime, time.pthread_getcpuclockid(self.thread))
-        self.due = 0.0
+        # None until someone asks: reading the clock costs more than most rows' share of the rest.
+        self.due: float | None = None
         self.fired = False
+
+    def left(self) -> float:
+        now, due = self.clock(), self.due
+        if due is None:
+            self.due = due = now + MAX_SECONDS
+        return due - now
 
     def interrupt(self, exception: type[Limit] | None) -> None:
         """None withdraws an interruption that is on its way."""
@@ -67,8 +74,8 @@ class _Watchdog:
             time.sleep(_TICK)
             with self.lock:
                 for watch in self.running.copy():
-                    if (now := watch.clock()) > watch.due:
-                        watch.due, watch.fired = now + _RETRY, True
+                    if watch.left() < 0:
+                        watch.due, watch.fired = watch.clock() + _RETRY, True
                         watch.interrupt(Limit)
             if not self.running:
                 self.awake.clear()
@@ -89,7 +96,9 @@ def in_time(function: Callable[[A], T], reply: A) -> T:
         watch = dog.local.watch
     except AttributeError:
         watch = dog.local.watch = _Watch()
-    watch.due = watch.clock() + MAX_SECONDS
+    if watch in dog.running:
+        return function(reply)
+    watch.due = None
     try:
         try:
             dog.running.add(watch)
@@ -113,7 +122,7 @@ def seconds_left() -> float:
     watch: _Watch | None = getattr(_watchdog.local, "watch", None)
     if watch is None or watch not in _watchdog.running:
         return MAX_SECONDS
-    return max(watch.due - watch.clock(), 0.001)
+    return max(watch.left(), 0.001)
 
 
 @contextmanager
@@ -123,7 +132,7 @@ def off_the_clock() -> Iterator[None]:
     if watch is None or watch not in _watchdog.running:
         yield
         return
-    left, watch.due = watch.due - watch.clock(), float("inf")
+    left, watch.due = watch.left(), float("inf")
     try:
         yield
     finally:

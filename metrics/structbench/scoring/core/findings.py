@@ -1,6 +1,7 @@
 """What is wrong with an answer, as data. A score's `detail` is made from it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from .values import Path, path_text
@@ -27,10 +28,15 @@ def breach(path: Path, rule: str, value: Any = None) -> Finding:
     return Finding(path, "schema", rule, None if isinstance(value, (dict, list)) else value)
 
 
+@lru_cache(maxsize=20_000)
+def _place(path: Path) -> str:
+    return clip(path_text(path), 100)
+
+
 def describe(findings: Sequence[Finding]) -> str:
     """The detail for these findings. A broken schema comes first and stands alone, since it decides the score."""
     if findings and findings[0].kind == "schema":
-        return clip(f"{clip(path_text(findings[0].path), 100)}: {findings[0].expected}")
+        return clip(f"{_place(findings[0].path)}: {findings[0].expected}")
     parts = [
         f"{kind} {some([path_text(path) for path in paths[:5]], total=len(paths))}"
         for kind in ("missing", "unexpected")

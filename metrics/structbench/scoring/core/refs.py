@@ -1,5 +1,6 @@
 """Follow a schema's local references and combinators, for the checks that read a schema without validating."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -75,21 +76,25 @@ def in_place(root: Any, start: list[Any]) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def is_recursive(root: Any) -> bool:
-    """Whether references may form a cycle. Any that is not a plain pointer is assumed to."""
-    finished: set[str] = set()
+def branching(root: Any) -> int:
+    """The most subschemas, among all that may describe one value, that lead on into the same member or item of it."""
+    most = 1
+    for node in _objects(root):
+        if "anyOf" in node or "oneOf" in node or "allOf" in node:
+            parts = in_place(root, [node])
+            names = Counter(
+                name for part in parts for name, sub in mapped(part, "properties").items() if _leads_on(sub)
+            )
+            others = sum(
+                _leads_on(part.get("additionalProperties")) + len(mapped(part, "patternProperties")) for part in parts
+            )
+            items = sum("items" in part or "prefixItems" in part or "contains" in part for part in parts)
+            # `in_place` lists a subschema once, however many references lead to it.
+            references = Counter(part["$ref"] for part in parts if isinstance(part.get("$ref"), str))
+            repeats = 1 + references.total() - len(references)
+            most = max(most, repeats * max(items, others + max(names.values(), default=0)))
+    return most
 
-    def cycles(node: Any, trail: frozenset[str]) -> bool:
-        found = {part[key] for part in _objects(node) for key in _REFERENCES if isinstance(part.get(key), str)}
-        for reference in found:
-            if reference in finished:
-                continue
-            if reference in trail or not reference.startswith("#/") or len(trail) > 50:
-                return True
-            target = resolve(root, reference)
-            if target is None or cycles(target, trail | {reference}):
-                return True
-            finished.add(reference)
-        return False
 
-    return cycles({key: value for key, value in root.items() if key not in ("definitions", "$defs")}, frozenset())
+def _leads_on(node: Any) -> bool:
+    return isinstance(node, dict) and bool(node) and node.get("type") not in ("string", "number", "integer", "boolean")

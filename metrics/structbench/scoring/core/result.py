@@ -10,7 +10,7 @@ from .values import Path
 from .wording import clip
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Score:
     """The verdict on one reply.
 
@@ -26,8 +26,34 @@ class Score:
     answer: str | None = field(default=None, compare=False, repr=False)
     findings: tuple[Finding, ...] = field(default=(), compare=False, repr=False)
     # For the per-field table: gold's fields that the answer has right, and all of them if no answer could be read.
-    right: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    right: tuple[Path, ...] | None = field(default=None, compare=False, repr=False)
     unread: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+
+    def __init__(
+        self,
+        value: float | None,
+        metrics: Mapping[str, float],
+        reason: Reason,
+        detail: str = "",
+        answer: str | None = None,
+        findings: tuple[Finding, ...] = (),
+        right: tuple[Path, ...] | None = None,
+        unread: tuple[Path, ...] = (),
+    ) -> None:
+        # Straight into the slots, which takes half the time of a frozen class's own way.
+        _value(self, value)
+        _metrics(self, metrics)
+        _reason(self, reason)
+        _detail(self, detail)
+        _answer(self, answer)
+        _findings(self, findings)
+        _right(self, right)
+        _unread(self, unread)
+
+
+_value, _metrics, _reason, _detail, _answer, _findings, _right, _unread = (
+    vars(Score)[name].__set__ for name in Score.__dataclass_fields__
+)
 
 
 def judged(
@@ -36,7 +62,7 @@ def judged(
     reason: Reason,
     answer: str,
     findings: Sequence[Finding],
-    right: tuple[Path, ...] = (),
+    right: tuple[Path, ...] | None = None,
 ) -> Score:
     """The score of an answer that was read. `reason` applies below full marks, unless the schema is broken."""
     if value == 1:
@@ -57,6 +83,10 @@ class Grader(NamedTuple):
     fields: tuple[Path, ...] = ()
     # Recognises a bare answer in a format other than JSON.
     is_document: Callable[[str], bool] | None = None
+    # The score of a text that is surely a bare answer and too small to need a deadline, or else None.
+    at_once: Callable[[str], Score | None] | None = None
+    # For callers that need only the value: whether a text surely scores 0, if that can be told at once.
+    fails: Callable[[str], bool] | None = None
 
 
 class Failure(Exception):
@@ -72,7 +102,7 @@ class Failure(Exception):
         return self
 
     def score(self, value: float, metrics: Mapping[str, float], unread: tuple[Path, ...] = ()) -> Score:
-        return Score(value, metrics, self.reason, clip(self.detail), self.answer, (), (), unread)
+        return Score(value, metrics, self.reason, clip(self.detail), self.answer, (), None, unread)
 
 
 class BadTask(Exception):

@@ -1,7 +1,7 @@
 """Turn the many shapes of replies and rows that callers have into one."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .messages import read_reply
@@ -12,7 +12,9 @@ from .values import is_null
 Row = Mapping[str, Any]
 
 # The columns that scoring and summaries read. The others are never copied out of a table.
-COLUMNS = ("id", "schema", "gold", "task_type", "subset")
+COLUMNS = ("id", "schema", "gold", "task_type", "subset", "meta")
+# Some baselines take their answer from the prompt.
+WITH_PROMPT = (*COLUMNS, "prompt")
 
 
 def as_replies(replies: Any) -> list[Reply]:
@@ -24,22 +26,22 @@ def as_replies(replies: Any) -> list[Reply]:
     read: list[Reply] = []
     for reply in replies:
         try:
-            read.append(read_reply(reply))
+            read.append(Reply(reply) if type(reply) is str else read_reply(reply))
         except ValueError as error:
             raise ValueError(f"prediction {len(read)}: {error}") from None
     return read
 
 
-def as_rows(rows: Any) -> list[Row]:
+def as_rows(rows: Any, columns: Sequence[str] = COLUMNS) -> list[Row]:
     """Rows from a Dataset, a DataFrame, a dict of columns or any iterable of rows."""
     if isinstance(rows, Mapping):
-        return _from_columns(rows)
+        return _from_columns(rows, columns)
     if hasattr(rows, "select_columns") and hasattr(rows, "num_rows"):
-        wanted = [name for name in COLUMNS if name in rows.column_names] or rows.column_names
-        return _from_columns(rows.select_columns(wanted).with_format(None)[:])
+        wanted = [name for name in columns if name in rows.column_names] or rows.column_names
+        return _from_columns(rows.select_columns(wanted).with_format(None)[:], columns)
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
-        wanted = [name for name in COLUMNS if name in rows.columns] or list(rows.columns)
-        return _from_columns({name: rows[name].tolist() for name in wanted})
+        wanted = [name for name in columns if name in rows.columns] or list(rows.columns)
+        return _from_columns({name: rows[name].tolist() for name in wanted}, columns)
     if rows is None or isinstance(rows, str | bytes) or not isinstance(rows, Iterable):
         raise ValueError(
             f"references must be a Dataset, a DataFrame, a list of rows or a dict of columns, not {type(rows).__name__}"
@@ -53,23 +55,23 @@ def as_rows(rows: Any) -> list[Row]:
     return listed
 
 
-def _from_columns(table: Mapping[str, Any]) -> list[Row]:
+def _from_columns(table: Mapping[str, Any], wanted: Sequence[str]) -> list[Row]:
     if table and all(hasattr(split, "column_names") for split in table.values()):
         raise ValueError(f"references holds the splits {', '.join(table)}; pick one, or load with split=...")
     if isinstance(table.get("task_type"), str):
         raise ValueError("references is a single row; pass [row]")
     if table and "task_type" not in table:
         raise ValueError(f"references has no column 'task_type'; its columns are {', '.join(map(str, table))}")
-    columns = {name: list(table[name]) for name in COLUMNS if table.get(name) is not None}
+    columns = {name: list(table[name]) for name in wanted if table.get(name) is not None}
     if len(set(map(len, columns.values()))) > 1:
         sizes = ", ".join(f"{name} {len(values)}" for name, values in columns.items())
         raise ValueError(f"the columns of references differ in length: {sizes}")
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-def paired(replies: Any, rows: Any) -> tuple[list[Reply], list[Row]]:
+def paired(replies: Any, rows: Any, columns: Sequence[str] = COLUMNS) -> tuple[list[Reply], list[Row]]:
     """Replies and rows as two lists of one length."""
-    texts, listed = as_replies(replies), as_rows(rows)
+    texts, listed = as_replies(replies), as_rows(rows, columns)
     if len(texts) != len(listed):
         raise ValueError(f"got {len(texts)} predictions for {len(listed)} rows; pass one prediction per row, in order")
     if not listed:

@@ -1,9 +1,9 @@
 """Versions, and the signature that says which numbers are comparable."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 # Raise this whenever any reply's score changes.
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 
 RULE_SETS = ("published", "strict")
 

@@ -22,7 +22,7 @@ class Difference(NamedTuple):
 
     @property
     def metrics(self) -> dict[str, float]:
-        accuracy = len(self.right) / (len(self.right) + len(self.findings))
+        accuracy = len(self.right) / (len(self.right) + len(self.findings) or 1)
         return {"value_accuracy": accuracy, "exact_match": float(not self.findings)}
 
 
@@ -32,6 +32,13 @@ class Expected:
     def __init__(self, gold: Any, enter_lists: bool = True) -> None:
         self._keys, self._leaves = shape(gold, enter_lists)
         self.fields = tuple(self._leaves)
+
+    def settle(self, answer: Shape, other_reading: Shape) -> Shape:
+        """The answer, with each leaf taken from its other reading where that is right."""
+        right = {
+            path: leaf for path, leaf in other_reading.leaves.items() if equal(self._leaves.get(path, ABSENT), leaf)
+        }
+        return Shape(answer.keys, answer.leaves | right)
 
     def against(self, answer: Shape) -> Difference:
         found, findings = answer.leaves, []

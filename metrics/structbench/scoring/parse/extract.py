@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..core.result import Failure
-from .json_text import JsonParser, closing, parse_lenient, parse_strict
+from .candidates import Candidate, choose
+from .json_text import TOKEN, JsonParser, closing, parse_lenient, parse_strict
 
 # A block ends at backticks that begin or end a line, so that backticks inside a JSON string stay in it.
 FENCE = re.compile(
@@ -14,11 +15,19 @@ FENCE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _FENCE_OPENING = re.compile(r"`{3,}+(?:[ \t]*+[\w+#.-]*+[ \t]*+\r?\n|json\b)?", re.IGNORECASE)
-_OPENER = re.compile(r"[\[{]")
-# Brackets that are never closed and that begin no JSON, however broken: ":-[ sorry", "[0, 1)", "a { sign".
-_STRAY = re.compile(
-    r"\[\s*+(?!true|false|null|True|False|None|NaN)[^\W\d]|\[-?[\d.]++,\s*+-?[\w.]++\)|\{\s*+\w++\b(?!\s*+[:=\"])"
+_ITEM = r"(?:-?\d[\d.eE+-]*+|true|false|null|True|False|None|NaN)"
+# A bracket that begins JSON, however broken. Not so: ":-[ sorry", "[0, 1)", "a { sign", "{name}" and '[12" model]'.
+_ATTEMPT = re.compile(
+    r"""\{\s*+(?:["'“{}]|/[/*]|\w++\s*+[:="]|\Z)"""
+    rf"""|\[(?!-?[\d.]++,\s*+-?[\w.]++\))\s*+(?:["'\[\]{{]|{_ITEM}\s*+(?:[,\]]|\Z)|(?:-|t|tr|tru|f|fa|fal|fals|n|nu|nul)?\Z)"""
 )
+# A footnote, a box to tick, or a bare pair of brackets.
+_MARK = re.compile(r"\[[\d\s,-]{0,12}\]|\{\s*\}")
+_NOT_JSON = re.compile(r"""[\[{\s]*+(?:'|\w++\s*+[:=])""")
+_SCHEMA = re.compile(
+    r'"\$schema"\s*+:\s*+"[^"]*json-schema|"properties"\s*+:\s*+\{\s*+"[^"]*+"\s*+:\s*+\{[^{}]*?"(?:type|\$ref)"'
+)
+_JSON_TAGS = ("json", "jsonc", "json5", "jsonl")
 # What follows a value when it is a piece of a larger, broken one.
 _CONTINUES = re.compile(r'[ \t]*+\]|\s*+\}|\s*+,\s*+"[^"\n]*+"\s*+:')
 
@@ -42,12 +51,9 @@ def unfenced(text: str) -> str | None:
 def top_level_spans(text: str) -> Iterator[tuple[int, int]]:
     """Where the outermost brackets in prose begin and end. One that never closes runs to the end of the text."""
     position = 0
-    while opener := _OPENER.search(text, position):
+    while opener := _ATTEMPT.search(text, position):
         start = opener.start()
         end = closing(text, start)
-        if end is None and _STRAY.match(text, start):
-            position = start + 1
-            continue
         if end is None or _CONTINUES.match(text, end):
             end = len(text)
         yield start, end
@@ -70,25 +76,53 @@ def _fenced_code(reply: str) -> list[str]:
     return blocks
 
 
+def _rank(text: str, tag: str | None) -> int:
+    """A fence tagged as JSON, a bare fence, prose, a fence of another language; then all that only looks like data."""
+    place = 2 if tag is None else 0 if tag in _JSON_TAGS else 3 if tag else 1
+    if not _ATTEMPT.match(text):
+        return 12 + place
+    if _MARK.fullmatch(text) and tag is None:
+        return 8
+    sketch = _NOT_JSON.match(text) or (("..." in text or "…" in text) and re.search(r"\.\.\.|…", TOKEN.sub("", text)))
+    return place + 4 if sketch or _SCHEMA.search(text) else place
+
+
+def _is_cut_off(text: str) -> bool:
+    return not text or (_ATTEMPT.match(text) is not None and len(text) > 1 and closing(text, 0) is None)
+
+
+def _candidates(reply: str) -> Iterator[Candidate]:
+    position = 0
+    for block in [*FENCE.finditer(reply), None]:
+        prose = reply[position : block.start() if block else None]
+        for start, end in top_level_spans(prose):
+            text = prose[start:end].strip()
+            cut = block is None and not _NOT_JSON.match(text) and _is_cut_off(text)
+            yield Candidate(position + start, position + end, text, _rank(text, None), cut)
+        if block:
+            position, text, tag = block.end(), block["code"].strip(), block["language"].lower()
+            cut = not block["closed"] and (tag in _JSON_TAGS or bool(text and not tag)) and _is_cut_off(text)
+            if text or cut:
+                yield Candidate(block.start(), position, text, _rank(text, tag), cut)
+
+
 def find_json_strict(reply: str) -> Found:
-    """The whole reply, else the last fenced block that parses, else the last complete value in the prose."""
+    """The whole reply, or else the likeliest of its fenced blocks and bracketed stretches."""
     try:
         return Found(parse_strict(reply), reply.strip(), True)
     except Failure as failure:
         whole = failure
-    failures: list[Failure] = []
-    found = _last_that_parses(_fenced_code(reply), parse_strict, failures)
-    if found:
-        return found
-    spans = [reply[start:end] for start, end in top_level_spans(reply)]
-    in_prose: list[Failure] = []
-    found = _last_that_parses(spans, parse_strict, in_prose)
-    if found:
-        return found
-    # The likeliest attempt at an answer: a fenced block, else the longest bracketed stretch.
-    by_length = sorted(zip(reversed(spans), in_prose, strict=True), key=lambda pair: -len(pair[0]))
-    failures += [failure for _, failure in by_length]
-    raise failures[0] if failures else whole
+    inline = unfenced(reply) if "```" in reply else None
+    if inline is not None and "```" not in inline:
+        return Found(parse_strict(inline), inline.strip())
+    if not (candidates := list(_candidates(reply))):
+        if inline is None:
+            raise whole
+        return Found(parse_strict(inline), inline.strip())
+    chosen = choose(candidates, reply)
+    if not chosen.text:
+        raise Failure("truncated", "the reply ends as its last fence opens")
+    return Found(parse_strict(chosen.text), chosen.text)
 
 
 def find_json_lenient(reply: str) -> Found:

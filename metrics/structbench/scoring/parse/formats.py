@@ -13,6 +13,9 @@ from ..core.reasons import Reason
 from ..core.result import Failure
 from .json_text import parse_lenient, parse_strict
 
+# The start of the key of a cell that has no header.
+SURPLUS = "(cell "
+
 _LONG_NUMBER = re.compile(rf"[=\[,][ \t\n]*+[+-]?[\d_.]{{{MAX_DIGITS + 1}}}[\d_.]*+")
 
 
@@ -59,7 +62,14 @@ def _strict_csv(code: str) -> Any:
         raise Failure(reason, f"CSV: {error} at line {reader.line_num}") from None
     if not any(len(record) == len(header) for record in records):
         raise Failure("syntax", f"CSV: expected a header and at least one row of the same width ({len(header)})")
-    return _csv_tree([name.strip() for name in header], records)
+    names = [name.strip() for name in header]
+    keys = [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
+    rows = [
+        dict(zip(keys, record, strict=False))
+        | {f"{SURPLUS}{place + 1})": record[place] for place in range(len(keys), len(record)) if record[place].strip()}
+        for record in records
+    ]
+    return {"csv_headers": names, "csv_rows": rows}
 
 
 Parser = Callable[[str], Any]
@@ -88,6 +98,7 @@ def _parsers() -> dict[str, dict[str, Parser]]:
         "strict": {
             "json": parse_strict,
             "yaml": strict_yaml,
+            "yaml-1.2": lambda code: strict_yaml(code, as_1_2=True),
             "toml": lambda code: _toml(code, lambda text: tomllib.loads(text, parse_float=_float)),
             "xml": strict_xml,
             "csv": _strict_csv,

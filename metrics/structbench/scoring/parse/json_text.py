@@ -7,12 +7,13 @@ from collections import Counter
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from ..core.limits import MAX_DEPTH, MAX_DIGITS, check_digits, too_deep, too_many_digits
+from ..core.limits import MAX_DEPTH, MAX_DIGITS, Limit, check_digits, too_deep, too_many_digits
 from ..core.result import Failure
 from ..core.wording import show
 
 # A string, which may be unterminated, or a bracket.
 TOKEN = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?|[\[\]{}]')
+_NO_BRACKETS = re.compile(r'(?:[^"\[\]{}]++|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?)++')
 _CUT_LITERAL = re.compile(r"(?:t(?:ru?)?|f(?:a(?:ls?)?)?|n(?:ul?)?|-|(?<=\d)(?:\.|[eE][+-]?)|\\?u[0-9a-fA-F]{0,4})?\s*")
 
 
@@ -50,17 +51,45 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
+def may_be_too_deep(text: str) -> bool:
+    if text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    # Take out strings and all else but brackets, then the innermost pairs, a few times.
+    brackets = _NO_BRACKETS.sub("", text)
+    for _ in range(10):
+        brackets = brackets.replace("{}", "").replace("[]", "")
+    return len(brackets) > MAX_DEPTH - 20
+
+
+def _has_long_number(text: str) -> bool:
+    """A number that is too long covers two of these samples in a row, bar its point and its exponent."""
+    return re.search(r"[\d.eE+-]{2}", text[:: MAX_DIGITS // 2]) is not None
+
+
 class JsonParser:
     """Calling it gives the parsed value, or raises a `Failure` that gives the place."""
 
     def __init__(self, **hooks: Any) -> None:
-        self._short = json.JSONDecoder(**hooks).decode
+        decoder: Any = json.JSONDecoder(**hooks)
+        self._short, self._scan = decoder.decode, decoder.scan_once
         # Only a long text can hold a number that is too long, and hooks cost a call for every number.
         self._long = json.JSONDecoder(**{"parse_int": _integer, "parse_float": _lenient_float, **hooks}).decode
 
+    def bare(self, text: str) -> tuple[Any] | None:
+        """The value, if the text is plainly one value within the limits and nothing else. Most replies are."""
+        if (len(text) > MAX_DIGITS and _has_long_number(text)) or (len(text) > MAX_DEPTH and may_be_too_deep(text)):
+            return None
+        try:
+            value, end = self._scan(text, 0)
+        except (StopIteration, ValueError, Failure, Limit):
+            return None
+        return (value,) if end == len(text) else None
+
     def __call__(self, text: str) -> Any:
-        decode = self._short if len(text) <= MAX_DIGITS else self._long
-        cut = _too_deep_at(text) if len(text) > MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH else None
+        if found := self.bare(text):
+            return found[0]
+        decode = self._short if len(text) <= MAX_DIGITS or not _has_long_number(text) else self._long
+        cut = _too_deep_at(text) if len(text) > MAX_DEPTH and may_be_too_deep(text) else None
         try:
             return decode(text if cut is None else text[:cut])
         except json.JSONDecodeError as error:
@@ -69,6 +98,8 @@ class JsonParser:
             raise failure.of(text) from None
 
 
+# A value and where it ends. Repeated keys and NaN go unnoticed.
+scan_hastily = json.JSONDecoder(parse_float=_finite_float).scan_once  # type: ignore[attr-defined]
 parse_lenient = JsonParser()
 parse_strict = JsonParser(parse_float=_finite_float, parse_constant=_no_constant, object_pairs_hook=_unique_keys)
 

@@ -1,53 +1,41 @@
-"""Remove a model's reasoning, and leave alone the tags that are part of its answer."""
+"""Remove a model's reasoning and its special tokens, and leave alone those that are part of its answer."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from ..core.result import Failure
 from .extract import FENCE, top_level_spans
 from .json_text import parse_lenient
+from .tokens import ANSWER_TAGS, ENDS, HEADS, HINTS, LAST, THOUGHTS
 
-_OPEN, _CLOSE = "<think>", "</think>"
+IsDocument = Callable[[str], bool]
+
 _WRAPPERS = (
-    re.compile(r"(<\|BEGIN_CODE\|>)|<\|END_CODE\|>", re.IGNORECASE),
-    re.compile(r"(<repaired_json>)|</repaired_json>"),
+    r"(?is)<\|BEGIN_CODE\|>((?:(?!<\|BEGIN_CODE\|>).)*?)<\|END_CODE\|>",
+    r"(?s)<repaired_json>((?:(?!<repaired_json>).)*?)</repaired_json>",
 )
 
 
-def without_reasoning(reply: str, is_document: Callable[[str], bool] | None = None) -> str:
-    """Drop leading `<think>…</think>` blocks, or all up to a `</think>` that has no opener.
+class _Patterns(NamedTuple):
+    # Its groups are named `opens3`, `closes3` and `end`.
+    any: re.Pattern[str]
+    closes: list[re.Pattern[str]]
+    heads: re.Pattern[str]
+    tail: re.Pattern[str]
 
-    `is_document` recognises a bare answer in a format other than JSON, so that a tag in the middle of one of its lines
-    is kept.
-    """
-    if "think>" not in reply:
-        return reply
-    if reply.lstrip().startswith(_OPEN):
-        while reply.lstrip().startswith(_OPEN):
-            _, closed, reply = reply.partition(_CLOSE)
-            if not closed:
-                raise Failure("truncated", "the reply ends inside <think>; allow the model more tokens")
-        return reply
-    if _parses(reply) or _CLOSE not in reply:
-        return reply
-    values = [(start, end) for start, end in top_level_spans(reply) if _parses(reply[start:end])]
-    blocks = [(block.start(), block.end()) for block in FENCE.finditer(reply) if block["closed"]]
-    whole_document = is_document is not None and is_document(reply)
 
-    def in_answer(tag: re.Match[str]) -> bool:
-        at, end = tag.span()
-        mid_line = reply[at - 1 : at] not in ("", "\n") and reply[end : end + 1] not in ("", "\n", "\r")
-        return (
-            (whole_document and mid_line)
-            or any(start < at < stop for start, stop in values)
-            or any(start < at < stop and "```" not in reply[stop:] for start, stop in blocks)
-            or _is_wrapped(reply, at)
-        )
-
-    for tag in re.finditer("</?think>", reply):
-        if not in_answer(tag):
-            return reply[tag.end() :] if tag[0] == _CLOSE else reply
-    return reply
+@cache
+def _patterns() -> _Patterns:
+    marks = [f"(?P<opens{n}>{thought.opens})|(?P<closes{n}>{thought.closes})" for n, thought in enumerate(THOUGHTS)]
+    return _Patterns(
+        re.compile("(?=[<\\[◁Hat])(?:" + "|".join([*marks, f"(?P<end>{'|'.join(ENDS)})"]) + ")"),
+        [re.compile(thought.closes) for thought in THOUGHTS],
+        re.compile(rf"(?:\s*+(?:{'|'.join(HEADS)}))*+"),
+        re.compile(rf"(?:{'|'.join([*ENDS, *map(re.escape, LAST)])})\Z"),
+    )
 
 
 def _parses(text: str) -> bool:
@@ -58,11 +46,117 @@ def _parses(text: str) -> bool:
     return True
 
 
-def _is_wrapped(reply: str, position: int) -> bool:
-    """Whether the nearest marker before the position opens an answer, and the nearest after it closes one."""
-    for marker in _WRAPPERS:
-        before = marker.findall(reply, 0, position)
-        after = marker.search(reply, position)
-        if before and before[-1] and after and not after[1]:
+def _trimmed(text: str) -> str:
+    """Less the tokens at either end."""
+    patterns = _patterns()
+    start, end = len(patterns.heads.match(text)[0]), len(text)  # type: ignore[index]
+    while True:
+        last = end
+        while last > start and text[last - 1].isspace():
+            last -= 1
+        token = patterns.tail.search(text, max(start, last - 40), last)
+        if token is None or (token[0] == "</s>" and text.find("<s>", start + 1, last) >= 0):
+            return text[start:end]
+        end = token.start()
+
+
+class _Answer:
+    """The stretches of a text in which a token is data."""
+
+    def __init__(self, text: str, is_document: IsDocument | None) -> None:
+        self._text, self._is_document = text, is_document
+
+    @cached_property
+    def is_document(self) -> bool:
+        return self._is_document is not None and self._is_document(self._text)
+
+    @cached_property
+    def _spans(self) -> list[list[tuple[int, int]]]:
+        text = self._text
+        return [
+            [(start, end) for start, end in top_level_spans(text) if _parses(text[start:end])],
+            *([block.span(1) for block in re.finditer(wrapper, text)] for wrapper in _WRAPPERS),
+            [block.span() for block in FENCE.finditer(text) if block["closed"]],
+        ]
+
+    def holds(self, token: re.Match[str], closes: bool) -> bool:
+        text, (start, end) = self._text, token.span()
+        for spans in self._spans:
+            index = bisect(spans, (start, len(text)))
+            stop = spans[index - 1][1] if index else 0
+            # A fence that a draft left open is closed by the one that opens the answer.
+            if start < stop and not (closes and spans is self._spans[-1] and "```" in text[stop:]):
+                return True
+        before, after = text[start - 1 : start], text[end : end + 1]
+        if before in ("`", '"', "'") and after == before:
             return True
-    return False
+        return before not in ("", "\n") and (not closes or after not in ("", "\n", "\r")) and self.is_document
+
+
+def _step(text: str, is_document: IsDocument | None) -> str | None:
+    """The text less its first thought or all after its end, or None if it has neither."""
+    patterns, answer = _patterns(), _Answer(text, is_document)
+    if patterns.any.search(text) is None:
+        return None
+    first = len(text) - len(text.lstrip())
+    # XML may have elements of any name.
+    if text.startswith("<", first) and re.search(r"</[\w:.-]+>\s*\Z", text[-200:]) and answer.is_document:
+        return None
+    ended = None
+    for token in patterns.any.finditer(text):
+        name = str(token.lastgroup)
+        leads = token.start() == first
+        if not leads and answer.holds(token, name.startswith("closes")):
+            continue
+        if name == "end":
+            # Where a thought is a message of its own, this is only the end of that.
+            if not re.match(r"\s*<\|(?:start|begin|message_model)\|>", text[token.end() : token.end() + 30]):
+                return text[: token.start() if ended is None else ended]
+            ended = token.start() if ended is None else ended
+        elif name.startswith("closes"):
+            return text[token.end() :]
+        elif closing := patterns.closes[int(name[5:])].search(text, token.end()):
+            # What comes before a thought is the answer only if nothing comes after it.
+            return text[closing.end() :] if text[closing.end() :].strip() else text[: token.start()]
+        elif leads or not text.startswith(" tag", token.end()):
+            raise Failure("truncated", f"the reply ends inside {token[0]}; allow the model more tokens")
+    return None if ended is None else text[:ended]
+
+
+def without_reasoning(reply: str, is_document: IsDocument | None = None) -> str:
+    """Drop each thought, all before the close of a thought that the prompt opened, and all after the turn's end.
+
+    `is_document` recognises a bare answer in a format other than JSON, so that tokens in its lines are kept.
+    """
+    if "<" not in reply:
+        # An object in braces from end to end has no room for words before or after it.
+        if (
+            reply.startswith('{"')
+            and reply.endswith("}")
+            and "THINK]" not in reply
+            and reply.isascii()
+            and "assistantfinal" not in reply
+        ):
+            return reply
+        for hint in HINTS:
+            if hint in reply:
+                break
+        else:
+            return reply
+    text = reply
+    while not _parses(text := _trimmed(text)):
+        if (rest := _step(text, is_document)) is None:
+            bare = text.strip()
+            for tag in ANSWER_TAGS:
+                wrapped = bare.startswith(f"<{tag}>") and bare.endswith(f"</{tag}>")
+                if wrapped and not (is_document and is_document(bare)):
+                    return bare[len(tag) + 2 : -len(tag) - 3]
+            break
+        text = rest
+    return text
+
+
+def closes_a_thought(reply: str) -> bool:
+    answer = _Answer(reply, None)
+    tokens = _patterns().any.finditer(reply)
+    return any(str(token.lastgroup).startswith("closes") and not answer.holds(token, True) for token in tokens)

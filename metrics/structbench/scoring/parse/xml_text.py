@@ -24,12 +24,12 @@ _CUT_OFF = {
 class _Survey:
     """A first pass that measures depth and entity expansion before any tree is built."""
 
-    def __init__(self, code: str) -> None:
+    def __init__(self, code: str, check_prefixes: bool) -> None:
         self._code = code
         self._depth = 0
         self._entities: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
-        parser = expat.ParserCreate("utf-8")
+        parser = expat.ParserCreate("utf-8", "\x01" if check_prefixes else None)
         parser.StartElementHandler = self._enter
         parser.EndElementHandler = self._leave
         parser.EntityDeclHandler = self._declare
@@ -66,10 +66,10 @@ class _Survey:
             raise Limit(f"XML entities expand to more than {MAX_BYTES:,} characters")
 
 
-def _load(code: str, disable_entities: bool) -> Any:
+def _load(code: str, strict: bool) -> Any:
     try:
-        _Survey(code)
-        return xmltodict.parse(code, disable_entities=disable_entities)
+        _Survey(code, check_prefixes=strict)
+        return xmltodict.parse(code, disable_entities=not strict)
     except expat.ExpatError as error:
         message = expat.ErrorString(error.code)
         if "amplification" in message:
@@ -84,8 +84,8 @@ def _load(code: str, disable_entities: bool) -> Any:
 
 
 def published_xml(code: str) -> Any:
-    return _load(code, disable_entities=True)
+    return _load(code, strict=False)
 
 
 def strict_xml(code: str) -> Any:
-    return _load(code, disable_entities=False)
+    return _load(code, strict=True)

@@ -1,5 +1,7 @@
-"""Parse YAML 1.1 within the limits."""
+"""Parse YAML within the limits."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -7,9 +9,19 @@ import yaml
 from ..core.limits import MAX_BYTES, MAX_DEPTH, MAX_YAML_NODES, Limit, check_digits, check_tree, too_deep
 from ..core.result import Failure
 
+_TAG = "tag:yaml.org,2002:"
+# How YAML 1.2 reads a plain scalar. All else is text.
+_CORE_SCHEMA: tuple[tuple[re.Pattern[str], Callable[[str], Any]], ...] = (
+    (re.compile(r"|~|null|Null|NULL"), lambda text: None),
+    (re.compile(r"true|True|TRUE|false|False|FALSE"), lambda text: text[0] in "tT"),
+    (re.compile(r"[-+]?[0-9]{1,4000}"), int),
+    (re.compile(r"0o[0-7]{1,4000}|0x[0-9a-fA-F]{1,3000}"), lambda text: int(text, 0)),
+    (re.compile(r"[-+]?(?:\.[0-9]++|[0-9]++(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]++)?"), float),
+)
 
-class _Loader(yaml.SafeLoader):
-    """The pure-Python loader: upstream uses it, and the deadline can stop it."""
+
+class _Composer(yaml.composer.Composer):
+    """In Python, so that the deadline can stop it."""
 
     depth = 0
 
@@ -22,20 +34,73 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-class _TextKeyLoader(_Loader):
+class _Published(_Composer, yaml.SafeLoader):
+    """The pure-Python loader, which upstream uses."""
+
+
+class _Strict(_Composer, yaml.constructor.SafeConstructor, yaml.resolver.Resolver):
     """Keeps keys as they are written, so that `on` and `2020` can be named by a path."""
 
+    def __init__(self, events: Any, as_1_2: bool) -> None:
+        for base in (yaml.composer.Composer, yaml.constructor.SafeConstructor, yaml.resolver.Resolver):
+            base.__init__(self)
+        self.check_event, self.peek_event, self.get_event = events.check_event, events.peek_event, events.get_event
+        self._as_1_2 = as_1_2
+        # The scalars that have neither quotes nor a tag.
+        self.plain: set[Any] = set()
+
+    def compose_scalar_node(self, anchor: Any) -> Any:
+        event = self.peek_event()
+        node = super().compose_scalar_node(anchor)
+        if event.tag is None and not event.style:
+            self.plain.add(node)
+        return node
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.tag != f"{_TAG}merge":
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(None, None, f"the key {key.value!r} appears twice", key.start_mark)
+                seen.add(key.value)
+        return node
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        if node not in self.plain:
+            return super().construct_object(node, deep)
+        if self._as_1_2:
+            return next((read(node.value) for form, read in _CORE_SCHEMA if form.fullmatch(node.value)), node.value)
+        try:
+            return node.value if node.tag == f"{_TAG}str" else super().construct_object(node, deep)
+        except (yaml.constructor.ConstructorError, ValueError):
+            # A lone `=` or `<<`, or a date that does not exist.
+            self.recursive_objects.pop(node, None)
+            return node.value
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        if isinstance(node, yaml.MappingNode):
-            self.flatten_mapping(node)
-            node.value = [
-                (
-                    yaml.ScalarNode("tag:yaml.org,2002:str", key.value) if isinstance(key, yaml.ScalarNode) else key,
-                    value,
-                )
-                for key, value in node.value
-            ]
-        return super().construct_mapping(node, deep)
+        if not isinstance(node, yaml.MappingNode):
+            return super().construct_mapping(node, deep)
+        self.flatten_mapping(node)
+        if not all(isinstance(key, yaml.ScalarNode) for key, _ in node.value):
+            raise yaml.MarkedYAMLError(None, None, "a key is a list or a mapping", node.start_mark)
+        return {key.value: self.construct_object(value, deep) for key, value in node.value}
+
+    def get_single_node(self) -> Any:
+        """A `---` with nothing after it is no second document."""
+        documents: list[Any] = []
+        while self.check_node():
+            node: Any = self.get_node()
+            if node not in self.plain or node.value:
+                documents.append(node)
+        if len(documents) > 1:
+            raise yaml.MarkedYAMLError(None, None, "there is more than one document", documents[1].start_mark)
+        if documents and getattr(documents[0], "flow_style", False) and documents[0].value and self._is_json():
+            raise yaml.MarkedYAMLError(None, None, "this is JSON, which is no answer where YAML is asked for", None)
+        return documents[0] if documents else None
+
+    def _is_json(self) -> bool:
+        """Of a document in brackets: whether it does without unquoted text."""
+        return all(re.fullmatch(r"true|false|null|-?[\d.eE+-]+", node.value) for node in self.plain if node.value)
 
 
 def _expanded(node: Any, known: dict[int, tuple[int, int]], depth: int = 0) -> tuple[int, int]:
@@ -55,9 +120,9 @@ def _expanded(node: Any, known: dict[int, tuple[int, int]], depth: int = 0) -> t
     return known[id(node)]
 
 
-def _load(code: str, loader_class: type[_Loader]) -> Any:
+def _load(make_loader: Callable[[], Any]) -> Any:
     try:
-        loader = loader_class(code)
+        loader = make_loader()
         node = loader.get_single_node()
         if node is None:
             return None
@@ -76,11 +141,16 @@ def _load(code: str, loader_class: type[_Loader]) -> Any:
 
 
 def published_yaml(code: str) -> Any:
-    return _load(code, _Loader)
+    return _load(lambda: _Published(code))
 
 
-def strict_yaml(code: str) -> Any:
-    tree = _load(code, _TextKeyLoader)
+def strict_yaml(code: str, as_1_2: bool = False) -> Any:
+    """Plain scalars are read as YAML 1.1 does, or as 1.2 does."""
+    try:
+        tree = _load(lambda: _Strict(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(code), as_1_2))
+    except Failure:
+        # The parser in C is several times faster, but the one in Python has the last word, and the better messages.
+        tree = _load(lambda: _Strict(yaml.SafeLoader(code), as_1_2))
     if not isinstance(tree, dict | list):
         raise Failure("syntax", "YAML: expected a mapping or a list, got plain text")
     return tree

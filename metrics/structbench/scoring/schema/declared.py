@@ -1,5 +1,6 @@
 """ifparse's two checks of an answer's fields, which are not JSON Schema validation."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ..core.deadline import off_the_clock
@@ -91,3 +92,20 @@ def not_an_object(answer: Any) -> Finding | None:
     if isinstance(answer, dict):
         return None
     return breach((), f"expected a JSON object, got a value of type {json_type(answer)}", answer)
+
+
+def free_values(root: Any, nodes: list[Any], value: Any, path: Path = ()) -> Iterator[tuple[Path, str | float]]:
+    """The strings and numbers that the schema does not offer as a choice."""
+    parts = in_place(root, nodes)
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from free_values(
+                root, [sub for part in parts for sub in _member_schemas(part, key)], child, (*path, key)
+            )
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            yield from free_values(root, [_item_schema(part, index) for part in parts], child, (*path, index))
+    elif json_type(value) in ("string", "number") and not any(
+        equal(value, option) for part in parts for option in (*listed(part, "enum"), part.get("const"))
+    ):
+        yield path, value

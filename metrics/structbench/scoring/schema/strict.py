@@ -5,6 +5,7 @@ on its linear-time engine, and the rare cases marked below go to the Python vali
 """
 
 import json
+import math
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,12 +13,14 @@ from typing import TYPE_CHECKING, Any
 import jsonschema_rs
 
 from ..core.cache import BoundedCache
-from ..core.deadline import off_the_clock
+from ..core.deadline import in_time, off_the_clock
 from ..core.findings import Finding, breach
-from ..core.limits import Limit
-from ..core.refs import is_recursive
+from ..core.limits import MAX_DEPTH, Limit
+from ..core.refs import branching
 from ..core.result import BadColumn, BadTask
 from ..core.rows import column_json
+from ..parse.json_text import may_be_too_deep, scan_hastily
+from .effort import checks_per_value, may_multiply
 from .formats import LATER_FORMATS, format_check
 from .substance import Root
 from .violations import violation
@@ -27,8 +30,18 @@ if TYPE_CHECKING:
 
 _LINEAR_PATTERNS = jsonschema_rs.RegexOptions()
 _LONG_TEXT = 20_000
-_SHALLOW = 4
+_SHALLOW = 5
+# Values times checks for each: about half of the time limit. Explaining a failure takes far longer than finding it.
+_MOST_CHECKS, _MOST_EXPLAINED = 30_000_000, 1_000_000
+# Below this product of the two texts' lengths, only many references can make for much work.
+_SMALL = 50_000_000
+_UNEXPLAINED = breach((), "the answer breaks the schema, and is too large or too deep to say where")
+_FORMAT = re.compile(r'"format"\s*:\s*"([a-z-]+)"')
 _HUGE_NUMBER = re.compile(r"\d{19}|\d[eE][+-]?\d\d")
+
+
+def _later_formats(text: str) -> dict[str, Any] | None:
+    return {name: format_check(name) for name in _FORMAT.findall(text) if name in LATER_FORMATS} or None
 
 
 def _deeper_than(value: Any, levels: int) -> bool:
@@ -36,7 +49,12 @@ def _deeper_than(value: Any, levels: int) -> bool:
         value = value.values()
     elif type(value) is not list:
         return False
-    return levels == 0 or any(_deeper_than(child, levels - 1) for child in value if type(child) in (dict, list))
+    if levels == 0:
+        return True
+    for child in value:  # noqa: SIM110
+        if type(child) in (dict, list) and _deeper_than(child, levels - 1):
+            return True
+    return False
 
 
 class StrictSchema:
@@ -51,14 +69,20 @@ class StrictSchema:
         try:
             self._native = jsonschema_rs.validator_for(
                 schema,
-                formats={name: format_check(name) for name in LATER_FORMATS} if "format" in text else None,
+                formats=_later_formats(text) if "format" in text else None,
                 validate_formats=True,
                 pattern_options=_LINEAR_PATTERNS,
                 offline=True,
             )
         except (ValueError, jsonschema_rs.ReferencingError):
             self._fallback.check_usable()
-        self._may_branch = "$ref" in text or "Ref" in text
+        self._may_branch = ("$ref" in text or "Ref" in text) and 'Of"' in text
+        self._small = _SMALL // len(text)
+        if self._may_branch and may_multiply(text):
+            self._checks_per_value = self._weigh(schema)
+            self._small = min(self._small, _MOST_EXPLAINED // self._checks_per_value)
+        # Up to this length, the verdict on a text needs no deadline.
+        self.quick_length = min(self._small, _LONG_TEXT) if self._native else 0
         self.root = Root(schema, text)
 
     @cached_property
@@ -68,34 +92,68 @@ class StrictSchema:
         return FallbackSchema(json.loads(self._text))
 
     @cached_property
-    def _recursive(self) -> bool:
-        return is_recursive(json.loads(self._text))
+    def _branching(self) -> int:
+        return branching(json.loads(self._text))
+
+    def _weigh(self, schema: Any) -> int:
+        try:
+            return checks_per_value(schema)
+        except RecursionError:
+            return _MOST_CHECKS
+
+    @cached_property
+    def _checks_per_value(self) -> int:
+        return self._weigh(json.loads(self._text))
+
+    def refuses(self, text: str) -> bool:
+        """Whether a text is surely one bare value that breaks the schema. It is safe without a deadline."""
+        if len(text) > self.quick_length:
+            return False
+        try:
+            value, end = scan_hastily(text, 0)
+            shallow = len(text) <= MAX_DEPTH or not may_be_too_deep(text)
+            return end == len(text) and shallow and not self._native.is_valid(value)
+        except (StopIteration, ValueError, RecursionError, Limit):
+            return False
 
     def violation(self, value: Any, source: str) -> Finding | None:
         """What is wrong with the value, or None. `source` is the text that it came from."""
-        long = len(source) > _LONG_TEXT
+        long, checks = len(source) > _LONG_TEXT, 0
+        if len(source) > self._small:
+            checks = (
+                source.count(",") + source.count("[") + source.count("{") + 1 + len(source) // 50
+            ) * self._checks_per_value
         # Comparing and dividing numbers beyond 64 bits is slow, and quadratic under `uniqueItems`.
-        if self._native is None or (
-            long and ("uniqueItems" in self._text or "multipleOf" in self._text) and _HUGE_NUMBER.search(source)
+        if (
+            self._native is None
+            or checks > _MOST_CHECKS
+            or (long and ("uniqueItems" in self._text or "multipleOf" in self._text) and _HUGE_NUMBER.search(source))
         ):
             return self._fallback.violation(value)
         try:
             if self._native.is_valid(value):
                 return None
+
             # Unlike the verdict, the explanation visits every branch for every element.
-            if not long and not (self._may_branch and _deeper_than(value, _SHALLOW) and self._recursive):
+            if checks < _MOST_EXPLAINED and not long and not (self._may_branch and self._may_explode(value, source)):
                 self._native.validate(value)
         except jsonschema_rs.ValidationError as error:
             if isinstance(kind := error.kind, jsonschema_rs.ValidationErrorKind.Required):
                 return violation(error.message, (*error.instance_path, str(kind.property)), error.schema_path, None)
             return violation(error.message, error.instance_path, error.schema_path, error.instance)
         except UnicodeError:
-            return self._fallback.violation(value)
+            return in_time(self._fallback.violation, value)
         try:
-            explanation = self._fallback.violation(value)
+            return in_time(self._fallback.violation, value) or _UNEXPLAINED
         except (Limit, BadTask):
-            explanation = None
-        return explanation or breach((), "the answer breaks the schema, and is too large or too deep to say where")
+            return _UNEXPLAINED
+
+    def _may_explode(self, value: Any, source: str) -> bool:
+        """Where several branches of a choice lead into one value, each level multiplies an explanation's work."""
+        brackets = source.count("{") + source.count("[")
+        if brackets <= _SHALLOW or not _deeper_than(value, _SHALLOW) or self._branching < 2:
+            return False
+        return _deeper_than(value, int(math.log(_MOST_EXPLAINED * _SHALLOW / brackets, self._branching)) + 1)
 
     def lenient_violation(self, value: Any, source: str) -> Finding | None:
         """As `violation`, for a value that may hold NaN or infinities, which only the Python validator knows."""

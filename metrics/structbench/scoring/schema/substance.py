@@ -71,16 +71,27 @@ class Root:
     def __init__(self, schema: Any, text: str) -> None:
         self._text = text
         self._keywords = frozenset(schema) if isinstance(schema, dict) else frozenset()
-        parts = in_place(schema, [schema])
-        self._keys: set[str] = set()
-        self._open = self._objects_only = False
-        for part in parts:
-            self._keys.update(mapped(part, "properties"), (key for key in listed(part, "required") if type(key) is str))
-            self._open = self._open or describes_other_keys(part)
-        if self._keys or any("properties" in part or "patternProperties" in part for part in parts):
-            self._objects_only = all(
-                _NON_OBJECT_KEYWORDS.isdisjoint(part) and _types(part) in ([], ["object"]) for part in parts
-            )
+        # Enough to tell that most answers are substantive, without the rest.
+        self._own_keys = frozenset(mapped(schema, "properties")) if isinstance(schema, dict) else frozenset()
+
+    @cached_property
+    def _parts(self) -> list[dict[str, Any]]:
+        return in_place(self._schema, [self._schema])
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {
+            key
+            for part in self._parts
+            for key in (*mapped(part, "properties"), *listed(part, "required"))
+            if type(key) is str
+        }
+
+    @cached_property
+    def _objects_only(self) -> bool:
+        return bool(
+            self._keys or any("properties" in part or "patternProperties" in part for part in self._parts)
+        ) and all(_NON_OBJECT_KEYWORDS.isdisjoint(part) and _types(part) in ([], ["object"]) for part in self._parts)
 
     @cached_property
     def _schema(self) -> Any:
@@ -95,7 +106,9 @@ class Root:
         if type(answer) is dict and answer:
             if not self._keywords.isdisjoint(answer) and self._is_copy(answer) and not self._is_listed(answer):
                 return "the answer is a copy of the schema, not data that follows it"
-            if self._keys and not self._open and self._keys.isdisjoint(answer) and not self._is_listed(answer):
+            if not self._own_keys.isdisjoint(answer) or not self._keys or not self._keys.isdisjoint(answer):
+                return None
+            if not any(map(describes_other_keys, self._parts)) and not self._is_listed(answer):
                 return f"the answer has none of the schema's keys: {some(sorted(self._keys))}"
         elif is_empty(answer):
             if self._roomy:
@@ -106,15 +119,14 @@ class Root:
 
     def _is_listed(self, answer: Any) -> bool:
         return any(
-            equal(answer, option)
-            for part in in_place(self._schema, [self._schema])
-            for option in (*listed(part, "enum"), part.get("const"))
+            equal(answer, option) for part in self._parts for option in (*listed(part, "enum"), part.get("const"))
         )
 
     def _is_copy(self, answer: dict[str, Any]) -> bool:
         shared = self._keywords.intersection(answer)
         # Data may well have a "type" or a "$schema" of its own. A copy has the structure too, or little else.
-        if shared.isdisjoint(_STRUCTURE) and shared != self._keywords and 2 * len(shared - self._keys) <= len(answer):
+        few = 2 * len(shared - self._own_keys) <= len(answer) or 2 * len(shared - self._keys) <= len(answer)
+        if shared.isdisjoint(_STRUCTURE) and shared != self._keywords and few:
             return False
         schema = self._schema
         if equal(answer, schema):
@@ -135,6 +147,8 @@ def _is_subschema(value: Any) -> bool:
 
 def _overlap(answer: Any, original: Any) -> tuple[int, int]:
     """How many of the answer's leaves stand at the same place in the original, and how many it has."""
+    if not isinstance(answer, (dict, list)):
+        return original is not ABSENT and equal(answer, original), 1
     if isinstance(answer, dict) and answer:
         theirs = original if isinstance(original, dict) else {}
         counts = [_overlap(child, theirs.get(key, ABSENT)) for key, child in answer.items()]
@@ -143,10 +157,15 @@ def _overlap(answer: Any, original: Any) -> tuple[int, int]:
         counts = [_overlap(child, items[index] if index < len(items) else ABSENT) for index, child in enumerate(answer)]
     else:
         return equal(answer, original), 1
-    return sum(count[0] for count in counts), sum(count[1] for count in counts)
+    same, leaves = zip(*counts, strict=True)
+    return sum(same), sum(leaves)
 
 
 def _mostly_from(answer: Any, original: Any, of_original: float) -> bool:
     """Whether most of the answer's leaves come from the original, and cover that share of it."""
     same, leaves = _overlap(answer, original)
-    return not is_empty(answer) and 2 * same > leaves and same >= of_original * len(shape(original).leaves)
+    return (
+        not is_empty(answer)
+        and 2 * same > leaves
+        and (not of_original or same >= of_original * len(shape(original).leaves))
+    )

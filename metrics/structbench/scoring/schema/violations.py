@@ -7,4 +7,7 @@ from ..core.wording import clip
 
 
 def violation(message: str, place: Iterable[str | int], rule: Iterable[str | int], value: object) -> Finding:
-    return breach(tuple(place), f"{clip(message, 180)} (schema #/{clip('/'.join(map(str, rule)), 100)})", value)
+    where = "/".join(map(str, rule))
+    if len(message) > 180 or len(where) > 100 or not (message + where).isascii():
+        message, where = clip(message, 180), clip(where, 100)
+    return breach(tuple(place), f"{message} (schema #/{where})", value)

@@ -1,29 +1,57 @@
-"""What a model would score without reading the task: the best constant answer, and a copy of the schema."""
+"""What a model would score without doing the task: the best constant answer, and each task type's shortcuts."""
 
 import math
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from ..core.reply import Reply
 from ..core.rows import Row, column_text
-from ..engine import score_with
+from ..engine import value_with
 from ..tasks.table import TASK_TYPES
 from .summary import group_of
 
 CONSTANTS = ("{}", "[]", "null", '""', "0", '{"a":1}', "a: 1", "a = 1", "<a>1</a>", "a\n1")
+BASELINES = {
+    "constant": "the best fixed answer",
+    "filler": "a dummy built from the schema or the listed paths alone",
+    "schema_copy": "a copy of the schema",
+    "source_copy": "the task's own source, handed back",
+    "json_repair": "what the json-repair package makes of the broken text",
+}
 # Per subset. Beyond this, a sample that depends only on the rows' ids stands for the rest.
 MAX_ROWS = 2_000
 
 
-def _values(replies: Iterable[str], rows: list[Row], rules: str) -> list[float]:
-    scores = (score_with(Reply(reply), row, rules) for reply, row in zip(replies, rows, strict=True))
-    return [score.value for score in scores if score.value is not None]
-
-
-def _mean(values: list[float]) -> float:
+def _mean(values: Sequence[float]) -> float:
     return math.fsum(values) / len(values)
+
+
+def _sample(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:MAX_ROWS]
+
+
+def _scores(rows: list[Row], rules: str) -> tuple[dict[str, list[float]], str | None]:
+    """Each baseline's values on rows of one task type, and the best constant answer."""
+    kind = TASK_TYPES[rows[0]["task_type"]]
+    learnt = kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
+    constants = [kind.wrap(answer) for answer in (*CONSTANTS, *learnt)]
+    values: dict[str, list[float]] = defaultdict(list)
+    # Row by row, so that each schema is compiled once however small the cache.
+    for row in rows:
+        answers = {
+            name: kind.wrap(answer) for name, make in kind.shortcuts.items() if (answer := make(row)) is not None
+        }
+        for name, answer in (*answers.items(), *zip(constants, constants, strict=True)):
+            if (value := value_with(Reply(answer), row, rules)) is not None:
+                values[name].append(value)
+    best = max(
+        (answer for answer in constants if answer in values), key=lambda answer: _mean(values[answer]), default=None
+    )
+    return {
+        name: found for name in BASELINES if (found := values.get(best or "" if name == "constant" else name))
+    }, best
 
 
 class Baselines:
@@ -41,34 +69,19 @@ class Baselines:
                 rows[:] = _sample(rows)
 
     def annotate(self, summary: dict[str, Any], rules: str) -> None:
-        if not self._rows:
-            return
-        overall: dict[str, dict[str, list[float]]] = {"constant": defaultdict(list), "schema_copy": defaultdict(list)}
+        """Each figure is over the rows that the baseline applies to, and None if there are none."""
+        overall: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in BASELINES}
+        subsets: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for (subset, task_type), collected in self._rows.items():
-            rows, kind = _sample(collected), TASK_TYPES[task_type]
-            learnt = kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
-            answers = [kind.wrap(answer) for answer in (*CONSTANTS, *learnt)]
-            # Row by row, so that each schema is compiled once however small the cache.
-            table = [_values(answers, [row] * len(answers), rules) for row in rows]
-            columns = list(zip(*(values for values in table if len(values) == len(answers)), strict=True))
-            if not columns:
-                continue
-            best = max(range(len(answers)), key=lambda index: math.fsum(columns[index]))
-            with_schema = [row for row in rows if column_text(row, "schema")]
-            copies = _values((kind.wrap(column_text(row, "schema") or "") for row in with_schema), with_schema, rules)
-            summary["subsets"][subset]["baselines"] = {
-                "constant": _mean(list(columns[best])),
-                "constant_answer": answers[best],
-                "schema_copy": _mean(copies) if copies else None,
+            values, best = _scores(_sample(collected), rules)
+            for name, found in values.items():
+                overall[name][TASK_TYPES[task_type].benchmark] += found
+                subsets[subset][name] += found
+            if values:
+                means = {name: _mean(found) if (found := subsets[subset][name]) else None for name in BASELINES}
+                summary["subsets"][subset]["baselines"] = means | {"constant_answer": best}
+        if self._rows:
+            summary["baselines"] = {
+                name: _mean([_mean(found) for found in benchmarks.values()]) if benchmarks else None
+                for name, benchmarks in overall.items()
             }
-            overall["constant"][kind.benchmark] += columns[best]
-            if copies:
-                overall["schema_copy"][kind.benchmark] += copies
-        summary["baselines"] = {
-            name: _mean([_mean(values) for values in benchmarks.values()]) if benchmarks else None
-            for name, benchmarks in overall.items()
-        }
-
-
-def _sample(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:MAX_ROWS]

@@ -16,7 +16,7 @@ FieldCounts = Mapping[str, Sequence[int]]
 
 def field_counts(score: Score) -> FieldCounts:
     counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0, 0])
-    for path in score.right:
+    for path in score.right or ():
         counts[field_name(path)][0] += 1
     for path in score.unread:
         counts[field_name(path)][2] += 1

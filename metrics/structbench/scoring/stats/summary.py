@@ -13,24 +13,24 @@ from ..core.reasons import REASONS
 from ..core.result import Score
 from ..core.rows import Row, as_rows, column_text
 from ..core.version import check_rules, signature
-from ..tasks.table import TASK_TYPES
+from ..tasks.table import TASK_TYPES, checks_values
 from .intervals import estimate, mean_of, weighted_mean
 
 # A score without its detail: value, reason, metric names, metric values.
 Outcome = tuple[float | None, str, tuple[str, ...], tuple[float, ...]]
-# A task type, a subset and, where the benchmark has parts, which of them.
-Group = tuple[str, str, str]
+# A task type, a subset, the part of the benchmark if it has parts, and whether values are checked, if that is known.
+Group = tuple[str, str, str, bool | None]
 
 
 def outcome(score: Score) -> Outcome:
     return score.value, score.reason, tuple(score.metrics), tuple(score.metrics.values())
 
 
-def group_of(row: Row) -> Group:
+def group_of(row: Row, rules: str = "published") -> Group:
     task_type, subset = row["task_type"], row.get("subset")
     part_of = TASK_TYPES[task_type].gold.part
     part = part_of(column_text(row, "gold") or "") if part_of else ""
-    return task_type, subset if subset and isinstance(subset, str) else task_type, part
+    return task_type, subset if subset and isinstance(subset, str) else task_type, part, checks_values(row, rules)
 
 
 _RANKS: dict[str, int] = {reason: rank for rank, reason in enumerate(REASONS)}
@@ -98,6 +98,7 @@ class _Totals:
             "unscored": self.unscored,
             "reasons": {name: self.reasons[name] for name in sorted(self.reasons, key=_order)},
             "signature": signature,
+            "values_checked": self._values_checked(),
         }
         if len(self.task_types) == 1:
             summary |= {name: weighted_mean(counts) for name, counts in sorted(self.metrics.items())}
@@ -113,6 +114,11 @@ class _Totals:
         if any(samples > 1 for _, samples, _ in self.passes):
             summary["samples"] = self._pass_rates()
         return summary
+
+    def _values_checked(self) -> float | None:
+        """Of the rows that were scored."""
+        rows = [(group[3], sum(counts.values())) for group, counts in self.values.items() if group[3] is not None]
+        return sum(count for checked, count in rows if checked) / sum(count for _, count in rows) if rows else None
 
     def _pass_rates(self) -> dict[str, Any]:
         """Unbiased estimates for 1, 2, 4, ... samples, each over the rows that have that many."""
@@ -136,9 +142,9 @@ class Tally:
         self._single: Counter[tuple[Group, Outcome]] = Counter()
         self._sampled: Counter[tuple[Group, frozenset[tuple[Outcome, int]]]] = Counter()
 
-    def add_rows(self, rows: Iterable[Row], scores: Iterable[Score]) -> None:
+    def add_rows(self, rows: Iterable[Row], scores: Iterable[Score], rules: str) -> None:
         """Count rows that have one reply each."""
-        self._single.update(zip(map(group_of, rows), map(outcome, scores), strict=True))
+        self._single.update(zip((group_of(row, rules) for row in rows), map(outcome, scores), strict=True))
 
     def add_samples(self, group: Group, outcomes: Mapping[Outcome, int]) -> None:
         """Count one row, given how often each outcome occurred among its replies."""
@@ -172,5 +178,5 @@ def summarize(
     if len(scores) != len(listed):
         raise ValueError(f"got {len(scores)} scores for {len(listed)} rows; pass the rows that were scored")
     tally = Tally()
-    tally.add_rows(listed, scores)
+    tally.add_rows(listed, scores, rules)
     return tally.summary(signature(rules, judge))

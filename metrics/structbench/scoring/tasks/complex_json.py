@@ -5,6 +5,7 @@ from ..core.result import Grader, Score, judged
 from ..core.rows import gold_object
 from ..core.values import shape
 from ..fields.leaves import Difference, Expected
+from ..fields.plain_data import answer_shape, composed
 from ..parse.extract import find_json_lenient, find_json_strict
 from ..schema.declared import not_an_object
 
@@ -50,13 +51,13 @@ def published(schema: str | None, gold: str | None) -> Grader:
 
 
 def strict(schema: str | None, gold: str | None) -> Grader:
-    expected = Expected(gold_object(gold))
+    expected = Expected(composed(gold_object(gold)))
 
     def grade(reply: Reply) -> Score:
         answer, text, whole = find_json_strict(reply.text)
-        difference = expected.against(shape(answer))
+        difference = expected.against(answer_shape(answer, text))
         if problem := not_an_object(answer):
-            return judged(0.0, dict.fromkeys(_STRICT_NAMES, 0.0), "schema", text, [problem, *difference.findings])
+            return judged(0.0, dict.fromkeys(_STRICT_NAMES, 0.0), "schema", text, [problem, *difference.findings], ())
         keys = difference.shared_keys / difference.all_keys if difference.all_keys else 1.0
         metrics = _with_rewards(difference, {"key_accuracy": keys, **difference.metrics, "no_wrapper": float(whole)})
         return judged(metrics["reward"], metrics, difference.reason, text, difference.findings, difference.right)

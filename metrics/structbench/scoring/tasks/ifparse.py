@@ -1,20 +1,24 @@
 """ifparse: turn a log line into a bare JSON object."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from ..core.findings import Finding
 from ..core.reply import Reply
 from ..core.result import Failure, Grader, Score, judged
-from ..core.rows import column_json
-from ..core.values import Path, shape
+from ..core.rows import Row, column_json
+from ..core.values import Path
+from ..fields.grounding import LogLine
 from ..fields.leaves import VALUE_METRICS, Difference, Expected
+from ..fields.plain_data import answer_shape, composed
 from ..parse.extract import unfenced
 from ..parse.json_text import TOKEN, parse_lenient, parse_strict
-from ..schema.declared import mismatch, not_an_object, undeclared
+from ..schema.declared import free_values, mismatch, not_an_object, undeclared
 from ..schema.strict import strict_schema
 
 _NAMES = ("valid_json", "no_fences", "no_filler", "schema_match", "perfect_score")
+_IN_LINE = "a value from the log line"
 _FENCED = "the reply holds a Markdown fence (```); the task asks for bare JSON"
 
 
@@ -56,10 +60,42 @@ def published(schema: str | None, gold: str | None) -> Grader:
     return Grader(grade, _NAMES)
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
-    expected = None if gold is None or (target := column_json(gold, "gold")) is None else Expected(target)
+def log_line(row: Row) -> str | None:
+    """The line that the row asks about, where its `meta` has it."""
+    meta = row.get("meta")
+    try:
+        line = (json.loads(meta) if isinstance(meta, str) else meta or {}).get("raw_log")
+    except (ValueError, AttributeError, TypeError):
+        return None
+    return line if isinstance(line, str) and line.strip() else None
+
+
+def _grounded(form: Score, line: LogLine, values: list[tuple[Path, str | float]]) -> Score:
+    """A zero, a lone letter or what stands for a dash may be no fault, but does not show that the line was read."""
+    held = {path for path, value in values if line.holds(value)}
+    stray = [
+        Finding(path, "wrong", _IN_LINE, value)
+        for path, value in values
+        if path not in held and not line.stands_for_a_dash(value)
+    ]
+    was_read = any(path in held and (len(value) > 1 if isinstance(value, str) else value) for path, value in values)
+    share = 1 - len(stray) / len(values) if was_read else 0.0
+    metrics = {**form.metrics, "grounded": share}
+    if form.reason != "ok":
+        return replace(form, metrics=metrics)
+    if not share:
+        return Score(
+            0.0, metrics, "trivial", "none of the answer's values is in the log line", form.answer, tuple(stray)
+        )
+    return judged(share, metrics, "values", form.answer or "", stray)
+
+
+def strict(schema: str | None, gold: str | None, source: str | None = None) -> Grader:
+    expected = None if gold is None or (target := column_json(gold, "gold")) is None else Expected(composed(target))
     root, compiled = column_json(schema, "schema"), strict_schema(schema)
-    names, fields = (_NAMES, ()) if expected is None else ((*_NAMES, *VALUE_METRICS), expected.fields)
+    line = LogLine(composed(source)) if source else None
+    names = (*_NAMES, *(VALUE_METRICS if expected else ("grounded",) if line else ()))
+    fields = expected.fields if expected else ()
 
     def grade(reply: Reply) -> Score:
         inner = unfenced(reply.text)
@@ -69,6 +105,8 @@ def strict(schema: str | None, gold: str | None) -> Grader:
         except Failure as failure:
             return _unparsed(failure, "```" in TOKEN.sub(" ", reply.text), names, fields)
         problem = not_an_object(answer) or compiled.violation(answer, text) or undeclared(root, [root], answer)
-        return _score(answer, text, inner is not None, problem, expected.against(shape(answer)) if expected else None)
+        values = expected.against(answer_shape(answer, text)) if expected else None
+        score = _score(answer, text, inner is not None, problem, values)
+        return _grounded(score, line, list(free_values(root, [root], composed(answer)))) if line else score
 
     return Grader(grade, names, fields)

@@ -1,12 +1,15 @@
 """JSONSchemaBench: write any JSON that follows a schema."""
 
+from typing import Any
+
+from ..core.findings import describe
 from ..core.limits import Limit
 from ..core.reply import Reply
 from ..core.result import Failure, Grader, Score, judged
 from ..core.rows import required
 from ..core.wording import clip
 from ..parse.extract import find_json_strict
-from ..parse.json_text import parse_lenient
+from ..parse.json_text import parse_lenient, parse_strict
 from ..schema.strict import strict_schema
 
 
@@ -40,8 +43,7 @@ def published(schema: str | None, gold: str | None) -> Grader:
 def strict(schema: str | None, gold: str | None) -> Grader:
     compiled = strict_schema(schema)
 
-    def grade(reply: Reply) -> Score:
-        answer, text, whole = find_json_strict(reply.text)
+    def judge(answer: Any, text: str, whole: bool) -> Score:
         problem = compiled.violation(answer, text)
         trivial = compiled.root.why_trivial(answer)
         metrics = {
@@ -51,9 +53,18 @@ def strict(schema: str | None, gold: str | None) -> Grader:
             "no_wrapper": 1.0 if whole else 0.0,
         }
         if problem:
-            return judged(0.0, metrics, "schema", text, (problem,))
+            return Score(0.0, metrics, "schema", describe((problem,)), text, (problem,))
         if trivial:
             return Score(0.0, metrics, "trivial", clip(trivial), text)
         return Score(1.0, metrics, "ok", "", text)
 
-    return Grader(grade, ("json_validity", "schema_compliance", "substantive", "no_wrapper"))
+    def grade(reply: Reply) -> Score:
+        return judge(*find_json_strict(reply.text))
+
+    def at_once(text: str) -> Score | None:
+        if len(text) > compiled.quick_length or (found := parse_strict.bare(text)) is None:
+            return None
+        return judge(found[0], text, True)
+
+    names = ("json_validity", "schema_compliance", "substantive", "no_wrapper")
+    return Grader(grade, names, (), None, at_once, compiled.refuses)

@@ -1,14 +1,18 @@
 """schema_repair: mend broken JSON without changing what it says."""
 
+import re
+
 from ..core.reply import Reply
 from ..core.result import Failure, Grader, Score, judged
 from ..core.rows import column_json
 from ..core.values import shape
 from ..fields.leaves import VALUE_METRICS, Expected
+from ..fields.plain_data import answer_shape, composed
 from ..parse.json_text import parse_lenient, parse_strict
 from ..schema.strict import strict_schema
 
 OPEN, CLOSE = "<repaired_json>", "</repaired_json>"
+_NAMED = re.compile(rf"{OPEN}[`' ]*(?:and|\.\.\.|…|/)[`' ]*{CLOSE}")
 _NAMES = ("reward", "json_syntax", "schema_conformance", "value_fidelity")
 
 
@@ -46,7 +50,8 @@ def published(schema: str | None, gold: str | None) -> Grader:
 
 
 def _raise_if_cut_off(reply: str) -> None:
-    if OPEN in reply and CLOSE not in reply:
+    """Also where an earlier pair of tags holds a draft."""
+    if reply.rfind(OPEN) > reply.rfind(CLOSE):
         try:
             parse_strict(reply.rpartition(OPEN)[2])
         except Failure as failure:
@@ -55,13 +60,14 @@ def _raise_if_cut_off(reply: str) -> None:
 
 
 def strict(schema: str | None, gold: str | None) -> Grader:
-    expected, compiled = Expected(column_json(gold, "gold")), strict_schema(schema)
+    expected, compiled = Expected(composed(column_json(gold, "gold"))), strict_schema(schema)
 
     def grade(reply: Reply) -> Score:
         _raise_if_cut_off(reply.text)
-        text = _between_tags(reply.text)
+        # A later sentence may name the tags.
+        text = _between_tags(_NAMED.sub("", reply.text) or reply.text)
         answer = parse_strict(text)
-        problem, values = compiled.violation(answer, text), expected.against(shape(answer))
+        problem, values = compiled.violation(answer, text), expected.against(answer_shape(answer, text))
         metrics = _metrics(problem is None, not values.findings) | values.metrics
         value, findings = (
             (0.0, [problem, *values.findings]) if problem else (metrics["value_accuracy"], values.findings)

@@ -1,19 +1,20 @@
 """StructEval's text tasks: write or convert a JSON, YAML, CSV, TOML or XML document that has the listed paths."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ..core.findings import Finding
 from ..core.reply import Reply
-from ..core.result import Failure, Grader, Score, judged
+from ..core.result import BadTask, Failure, Grader, Score, judged
 from ..core.rows import gold_format, gold_object, gold_strings
-from ..core.values import is_empty, shape
+from ..core.values import Shape, is_empty, shape
 from ..core.wording import show
+from ..fields.conversions import Conversion
 from ..fields.keypaths import Steps, as_path, check_satisfiable, exists, lone_child_as_list, split_path, strict_steps
-from ..fields.leaves import VALUE_METRICS, Expected
-from ..fields.plain_data import comparable
+from ..fields.leaves import VALUE_METRICS, Difference, Expected
+from ..fields.plain_data import comparable, local_name, without_namespaces
 from ..parse.code_blocks import published_text, strict_code
-from ..parse.formats import TEXT_FORMATS, is_document, parse_document
+from ..parse.formats import SURPLUS, TEXT_FORMATS, is_document, parse_document
 
 _NAMES = ("render_score", "key_validation_score", "final_eval_score")
 
@@ -55,28 +56,73 @@ def published(schema: str | None, gold: str | None) -> Grader:
     return Grader(grade, _NAMES)
 
 
+@lru_cache(maxsize=4096)
+def has_values(gold: str | None) -> bool:
+    task = gold_object(gold)
+    return task.get("value") is not None or bool(task.get("source"))
+
+
+def _missing_strictly(tree: Any, paths: list[Steps], language: str) -> list[Finding]:
+    if language != "xml":
+        return _missing(tree, paths)
+    absent = [tuple(map(local_name, steps)) for steps in paths if not exists(tree, steps, lone_child_as_list)]
+    return _missing(without_namespaces(tree), absent, lone_child_as_list) if absent else []
+
+
+def _exactly(expected: Expected, found: Shape, code: str, language: str) -> Difference:
+    values = expected.against(found)
+    if language == "yaml" and any(finding.kind == "wrong" for finding in values.findings):
+        other_reading = shape(comparable(parse_document(code, "yaml-1.2"), language))
+        return expected.against(expected.settle(found, other_reading))
+    return values
+
+
 def strict(schema: str | None, gold: str | None) -> Grader:
     task = gold_object(gold)
     language = gold_format(task, TEXT_FORMATS)
     paths = [strict_steps(path) for path in gold_strings(task, "paths")]
-    check_satisfiable(paths, language)
     expected = None if task.get("value") is None else Expected(comparable(task["value"], language))
-    as_list = (lone_child_as_list,) if language == "xml" else ()
+    conversion = None
+    if isinstance(task.get("source"), str) and (source := str(task.get("input")).lower()) in TEXT_FORMATS:
+        conversion = Conversion(task["source"], source, language, paths)
+        conversion = conversion if conversion.has_values else None
+    paths_bind = True
+    try:
+        check_satisfiable(paths, language)
+    except BadTask:
+        # No document has these paths, but a conversion can still be right or wrong.
+        if conversion is None:
+            raise
+        paths_bind = False
+    checked = expected or conversion
 
     def grade(reply: Reply) -> Score:
         code = strict_code(reply.text, language)
         tree = _parse(code, language, "strict")
-        missing = _missing(tree, paths, *as_list)
+        missing = _missing_strictly(tree, paths, language)
         metrics = _metrics(len(paths), len(missing))
+        missing = missing if paths_bind else []
         found = shape(comparable(tree, language))
-        values = expected and expected.against(found)
-        metrics |= values.metrics if values else {}
+        values, faithful = _exactly(expected, found, code, language) if expected else None, False
+        if conversion and (values is None or values.findings):
+            converted, faithful = conversion.against(code, tree, paths_bind and not missing)
+            values = values if values and converted.findings else converted
+        if values:
+            metrics |= values.metrics
+            findings, right, share = values.findings or missing, values.right, metrics["value_accuracy"]
+        else:
+            cells = found.leaves.items() if language == "csv" else ()
+            surplus = [
+                Finding(path, "unexpected", None, cell) for path, cell in cells if str(path[-1]).startswith(SURPLUS)
+            ]
+            findings, right, share = missing + surplus, None, 1 - len(surplus) / len(found.leaves)
         blank = all(is_empty(leaf.strip() if isinstance(leaf, str) else leaf) for leaf in found.leaves.values())
-        findings, right = (values.findings or missing, values.right) if values else (missing, ())
         if blank and not metrics.get("exact_match"):
             return Score(0.0, metrics, "trivial", "every value in the document is empty", code, tuple(findings), right)
-        value = metrics["key_validation_score"] * metrics.get("value_accuracy", 1.0)
+        value = (
+            1.0 if faithful and expected is None else share * (metrics["key_validation_score"] if paths_bind else 1.0)
+        )
         return judged(value, metrics, values.reason if values and not missing else "keys", code, findings, right)
 
-    names, fields = (_NAMES, ()) if expected is None else ((*_NAMES, *VALUE_METRICS), expected.fields)
+    names, fields = ((*_NAMES, *VALUE_METRICS), checked.fields) if checked else (_NAMES, ())
     return Grader(grade, names, fields, partial(is_document, language))

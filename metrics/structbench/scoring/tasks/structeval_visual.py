@@ -12,7 +12,7 @@ from ..core.rows import gold_format, gold_object, gold_strings
 from ..core.vision import VISUAL_FORMATS, Questions, Rendering, Vision, read_verdicts
 from ..core.wording import clip, some
 from ..parse.code_blocks import published_visual, strict_code
-from ..parse.delivery import delivered
+from ..parse.delivery import cut_off, delivered, ends_with_answer
 
 _NAMES = ("render_score", "raw_output_score", "VQA_score", "final_eval_score")
 # Upstream takes any picture of these for a success, whatever went wrong on the way.
@@ -52,6 +52,16 @@ def _strict_fault(language: str, picture: Rendering) -> str:
     return picture.error or ("the picture is blank" if picture.blank or not picture.mounted else "")
 
 
+def _strict_code(reply: Reply, language: str) -> str:
+    text = delivered(reply).text
+    if reply.cut_off and not text.strip():
+        raise cut_off()
+    code = strict_code(text, language)
+    if reply.cut_off and not ends_with_answer(text, code):
+        raise cut_off(code)
+    return code
+
+
 class Steps(NamedTuple):
     """Where the two rule sets differ."""
 
@@ -69,7 +79,7 @@ STEPS = {
         value=lambda metrics: metrics["final_eval_score"],
     ),
     "strict": Steps(
-        extract=lambda reply, language: strict_code(delivered(reply).text, language),
+        extract=_strict_code,
         keyword_text=lambda reply, code: code,
         fault=_strict_fault,
         value=lambda metrics: metrics["render_score"] * metrics["VQA_score"],

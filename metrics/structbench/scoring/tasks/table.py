@@ -1,6 +1,6 @@
 """The table of task types. A new benchmark adds a line here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..core.result import Grader
@@ -9,6 +9,7 @@ from ..parse.code_blocks import BEGIN, END
 from .complex_json import published as complex_json_published
 from .complex_json import strict as complex_json_strict
 from .gold import DATA, Layout, structeval
+from .ifparse import log_line
 from .ifparse import published as ifparse_published
 from .ifparse import strict as ifparse_strict
 from .jsonschema import published as jsonschema_published
@@ -16,13 +17,25 @@ from .jsonschema import strict as jsonschema_strict
 from .schema_repair import CLOSE, OPEN
 from .schema_repair import published as repair_published
 from .schema_repair import strict as repair_strict
+from .shortcuts import Shortcut, path_filler, quoted, repaired, schema_copy, schema_filler
+from .structeval_text import has_values
 from .structeval_text import published as text_published
 from .structeval_text import strict as text_strict
 from .structeval_visual import published as visual_published
 from .structeval_visual import strict as visual_strict
 
-# From a row's `schema` and `gold` to its grader.
-Rules = Callable[[str | None, str | None], Grader]
+# From a row's `schema` and `gold`, and its `source` if its task type has one, to its grader.
+Rules = Callable[..., Grader]
+
+_OF_SCHEMA: Mapping[str, Shortcut] = {"filler": schema_filler, "schema_copy": schema_copy}
+
+
+def _always(row: Row) -> bool:
+    return True
+
+
+def _never(row: Row) -> bool:
+    return False
 
 
 class TaskType(NamedTuple):
@@ -37,6 +50,12 @@ class TaskType(NamedTuple):
     gold: Layout = DATA
     # False where gold is only an example. Rows with one schema then share a grader.
     reads_gold: bool = True
+    # What strict rules check an answer against where a row has no gold.
+    source: Callable[[Row], str | None] | None = None
+    # Whether a row's values are compared with anything, under published and under strict rules.
+    checks_values: tuple[Callable[[Row], bool], Callable[[Row], bool]] = (_always, _always)
+    # The baselines besides the best constant.
+    shortcuts: Mapping[str, Shortcut] = _OF_SCHEMA
 
     def wrap(self, answer: str) -> str:
         return f"{self.wrapper[0]}{answer}{self.wrapper[1]}"
@@ -44,16 +63,45 @@ class TaskType(NamedTuple):
 
 _MARKERS = (f"{BEGIN}\n", f"\n{END}")
 
+_BROKEN = quoted(r"\nBroken text:\n(.*)\n\n")
+
 TASK_TYPES = {
-    "jsonschema": TaskType("jsonschemabench", jsonschema_published, jsonschema_strict, reads_gold=False),
+    "jsonschema": TaskType(
+        "jsonschemabench", jsonschema_published, jsonschema_strict, reads_gold=False, checks_values=(_never, _never)
+    ),
     "complex_json": TaskType("complex-json", complex_json_published, complex_json_strict),
-    "schema_repair": TaskType("schema-repair", repair_published, repair_strict, (OPEN, CLOSE)),
-    "ifparse": TaskType("ifparse", ifparse_published, ifparse_strict),
-    "structeval_text": TaskType("structeval", text_published, text_strict, _MARKERS, gold=structeval("text")),
+    "schema_repair": TaskType(
+        "schema-repair",
+        repair_published,
+        repair_strict,
+        (OPEN, CLOSE),
+        shortcuts={**_OF_SCHEMA, "source_copy": _BROKEN, "json_repair": repaired(_BROKEN)},
+    ),
+    "ifparse": TaskType(
+        "ifparse",
+        ifparse_published,
+        ifparse_strict,
+        source=log_line,
+        checks_values=(_never, lambda row: column_text(row, "gold") not in (None, "null") or log_line(row) is not None),
+        shortcuts={**_OF_SCHEMA, "source_copy": log_line},
+    ),
+    "structeval_text": TaskType(
+        "structeval",
+        text_published,
+        text_strict,
+        _MARKERS,
+        gold=structeval("text"),
+        checks_values=(_never, lambda row: has_values(column_text(row, "gold"))),
+        shortcuts={"filler": path_filler, "source_copy": quoted(r"<code>(.*)</code>")},
+    ),
     "structeval_visual": TaskType(
-        "structeval", visual_published, visual_strict, _MARKERS, visual=True, gold=structeval("visual")
+        "structeval", visual_published, visual_strict, _MARKERS, visual=True, gold=structeval("visual"), shortcuts={}
     ),
 }
+
+
+def checks_values(row: Row, rules: str) -> bool:
+    return TASK_TYPES[row["task_type"]].checks_values[rules == "strict"](row)
 
 
 def is_visual(row: Row) -> bool:
