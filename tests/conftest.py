@@ -8,6 +8,7 @@ _HOME = tempfile.TemporaryDirectory(prefix="structbench-tests-", ignore_cleanup_
 os.environ.update(
     HF_HOME=_HOME.name,
     HF_HUB_OFFLINE="1",
+    PIP_NO_INDEX="1",
     HF_EVALUATE_OFFLINE="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",

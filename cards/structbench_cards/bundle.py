@@ -16,6 +16,8 @@ _IMPORTS = {
     "rfc3339_validator": "jsonschema[format]",
     "rfc3987": "jsonschema[format]",
     "jsonschema_rs": "jsonschema-rs",
+    "rapidfuzz": "rapidfuzz",
+    "scipy": "scipy",
     "referencing": "referencing",
     "regex": "regex",
     "toml": "toml",

@@ -11,7 +11,7 @@ import pyarrow.parquet
 import yaml
 
 from structbench import __version__
-from structbench.data.manifest import Manifest
+from structbench.data.manifest import Manifest, data_files
 from structbench.data.rows import COLUMNS
 from structbench.scoring.core.reasons import SCORED_REASONS, UNSCORED_REASONS
 from structbench.scoring.core.version import signature
@@ -63,7 +63,7 @@ def _example(manifest: Manifest, folder: Path) -> dict[str, Any]:
 
 def dataset_card(manifest: Manifest, folder: Path) -> str:
     configs = manifest["configs"]
-    total = sum(split["rows"] for split in configs[ALL].values())
+    total = sum(file["rows"] for file in data_files(manifest).values())
     metadata = {
         "pretty_name": "structbench",
         "license": _licence(manifest),
@@ -74,7 +74,7 @@ def dataset_card(manifest: Manifest, folder: Path) -> str:
         "configs": [
             {
                 "config_name": name,
-                **({"default": True} if name == ALL else {}),
+                **({"default": True} if name == next(iter(configs)) else {}),
                 "data_files": [
                     {"split": split, "path": [file["path"] for file in content["files"]]}
                     for split, content in splits.items()

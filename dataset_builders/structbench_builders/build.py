@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import pyarrow.parquet
 from structbench import __version__
 from structbench.data import manifest as manifests
 from structbench.data.checks import RowChecker
-from structbench.data.locations import on_hub
+from structbench.data.dataset import CHALLENGE
 from structbench.data.manifest import DataFile, Manifest, SourceRecord, Split
 from structbench.errors import InputError
 from structbench.files import atomic
@@ -22,15 +23,29 @@ from .benchmarks.own import OwnBuilder, check_own_names
 from .builder import GENERATED, Builder
 from .catalog import ALL, BUILDERS, CONFIGS, UNIONS
 from .plan import Plan
-from .sources import Source, local_copy
+from .sources import Source
+
+log = logging.getLogger("structbench")
 
 CARD = "README.md"
-_SPLIT_ORDER = {"train": 0, "validation": 1, "test": 2, GENERATED: 4}
+_SPLIT_ORDER = {"train": 0, "validation": 1, "test": 2, GENERATED: 4, CHALLENGE: 5}
 
 
 def _check_plan(plan: Plan) -> None:
     own = [data.name for data in plan.own]
-    check_own_names(own, [ALL, *CONFIGS, *UNIONS, *BUILDERS])
+    check_own_names(
+        own,
+        [
+            ALL,
+            *UNIONS,
+            *(
+                name
+                for kind in BUILDERS.values()
+                if kind.about.original
+                for name in (kind.about.name, *kind.about.configs)
+            ),
+        ],
+    )
     for option, names, allowed in (
         ("--only", plan.only, [*BUILDERS, *own]),
         ("--source", plan.sources, list(BUILDERS)),
@@ -45,13 +60,17 @@ def _check_plan(plan: Plan) -> None:
             raise InputError(f"--source {name}: it has no upstream; add your own cases with --tasks NAME=FILE")
 
 
-def _open_source(name: str, plan: Plan) -> Source | None:
-    upstream = BUILDERS[name].about.upstream
+def _open_source(name: str, plan: Plan, scratch: Path) -> Source | None:
+    about = BUILDERS[name].about
+    upstream = about.upstream
     if upstream is None or (plan.offline and name not in plan.sources):
         return None
     try:
-        location = local_copy(plan.sources[name]) if name in plan.sources else on_hub(upstream.repo, upstream.revision)
+        location = BUILDERS[name].locate(plan.sources.get(name), scratch / name)
     except InputError as error:
+        if not about.original and name not in (*plan.sources, *plan.only):
+            log.warning("%s is left out: %s. Give a local copy with --source %s=PATH.", name, error, name)
+            return None
         raise InputError(
             f"{name}: {error}\nGive a local copy with --source {name}=PATH, build without upstream rows with --offline, "
             "or leave this benchmark out with --only."
@@ -65,15 +84,20 @@ def _record(builder: Builder) -> SourceRecord:
         record["origin"] = "own"
     elif (source := builder.source) and (upstream := builder.about.upstream):
         location = source.location
-        record["origin"] = "hub" if location.repo else "local"
+        record["origin"] = "hub" if location.repo else "package" if location.revision else "local"
         record["repo"], record["revision"] = upstream.repo, location.revision
-        record["licence"], record["sha256"] = location.licence or upstream.licence, source.sha256
+        record["licence"], record["sha256"] = (
+            (location.licence if builder.about.original else None) or upstream.licence,
+            source.sha256,
+        )
     return record
 
 
 def _write(builder: Builder, stage: Path) -> Iterator[tuple[str, str, Split]]:
     """Run a builder, and name each file by its content: `datasets` would otherwise load a rebuild's old rows."""
     written = Path(tempfile.mkdtemp(dir=stage)) / "parquet"
+    if builder.source is None and not builder.has_own_rows:
+        return
     try:
         builder.download_and_prepare(str(written), file_format="parquet", max_shard_size="250MB")
     except datasets.exceptions.DatasetGenerationError as error:
@@ -104,14 +128,19 @@ def _union(configs: list[dict[str, Split]]) -> dict[str, Split]:
 
 def _stage(plan: Plan, stage: Path) -> Manifest:
     checker, cache = RowChecker(), stage / "cache"
-    names = [name for name in BUILDERS if not plan.only or name in plan.only]
+    # A user's config keeps its name when a later benchmark comes to have it too.
+    own = {data.name.lower() for data in plan.own}
+    free = [name for name, kind in BUILDERS.items() if own.isdisjoint((name, *kind.about.configs))]
+    names = [name for name in free if not plan.only or name in plan.only]
     # Every source is opened before any is read, so that an unreachable one fails the build at once.
-    builders = {name: BUILDERS[name](plan, _open_source(name, plan), checker, cache) for name in names}
+    builders = {
+        name: BUILDERS[name](plan, _open_source(name, plan, stage / "sources"), checker, cache) for name in names
+    }
     builders |= {data.name: OwnBuilder(data, plan, checker, cache) for data in plan.own}
     found: dict[str, dict[str, Split]] = {}
     for name, builder in builders.items():
         splits = list(_write(builder, stage))
-        if builder.source and all(split == GENERATED for _, split, _ in splits):
+        if builder.source and all(split in (GENERATED, CHALLENGE) for _, split, _ in splits):
             raise InputError(f"{name}: {builder.source.location.label} holds no rows. Check --source, or use --offline")
         for config, split, content in splits:
             found.setdefault(config, {})[split] = content
@@ -119,13 +148,21 @@ def _stage(plan: Plan, stage: Path) -> Manifest:
         raise InputError("there is nothing to build; give a --source, or --generated above 0")
     configs = {name: _union([found[name]]) for name in (*CONFIGS, *(data.name for data in plan.own)) if name in found}
     unions = {name: _union([found[part] for part in parts if part in found]) for name, parts in UNIONS.items()}
+    later = {config for builder in BUILDERS.values() if not builder.about.original for config in builder.about.configs}
+    gathered = [
+        config for name, config in configs.items() if name not in later or name in (data.name for data in plan.own)
+    ]
     return Manifest(
         format=manifests.FORMAT,
         structbench=__version__,
         seed=plan.seed,
         generated=plan.generated,
-        sources={name: _record(builder) for name, builder in builders.items()},
-        configs={ALL: _union(list(configs.values())), **configs, **{name: c for name, c in unions.items() if c}},
+        sources={
+            name: _record(builder)
+            for name, builder in builders.items()
+            if builder.parts or name in plan.only or builder.about.original
+        },
+        configs={name: config for name, config in ({ALL: _union(gathered)} | configs | unions).items() if config},
     )
 
 

@@ -8,14 +8,20 @@ from typing import Any, ClassVar
 
 import datasets
 
-from structbench.data.checks import RowChecker
+from structbench.data.checks import RowChecker, fault
+from structbench.data.dataset import CHALLENGE
+from structbench.data.locations import Location, on_hub
 from structbench.data.rows import COLUMNS, Entry, Task
 
+from .challenge.records import LEVELS, Draw
 from .plan import Plan
-from .sources import Columns, Source
+from .sources import Columns, Source, local_copy
 
 GENERATED = "generated"
 FEATURES = datasets.Features({name: datasets.Value("string") for name in COLUMNS})
+
+# For each config with a `challenge` split, what makes a task of a given level.
+Challenges = Mapping[str, Callable[[Draw], Task]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Upstream:
     revision: str | None
     licence: str | None
     columns: Columns
+    # Where it is published, if not on the Hub.
+    url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,12 +47,15 @@ class About:
     # Configs that only gather others' rows.
     unions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     caveat: str = ""
+    # False for a benchmark that came after the first five: it stays out of `all`, and a plain build does without it.
+    original: bool = True
 
 
 class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
     """Writes one benchmark. A subclass reads its upstream rows and names its generators."""
 
     about: ClassVar[About]
+    challenges: ClassVar[Challenges] = {}
     # Small row groups let the Hub's viewer show the first rows of the largest schemas.
     DEFAULT_WRITER_BATCH_SIZE = 100
 
@@ -56,13 +67,35 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
         # The config and split that each of the `datasets` splits stands for.
         self.parts: dict[str, tuple[str, str]] = {}
 
+    @classmethod
+    def locate(cls, copy: Path | None, scratch: Path) -> Location:
+        """The upstream files: the user's local copy, or else downloaded. `scratch` lasts as long as the build."""
+        assert cls.about.upstream is not None
+        return local_copy(copy) if copy else on_hub(cls.about.upstream.repo, cls.about.upstream.revision)
+
+    def fault(self, task: Task) -> str | None:
+        return fault(task)
+
     def read(self) -> Iterator[Entry]:
         """The rows that are not generated."""
-        raise NotImplementedError
+        return iter(())
+
+    def finished(self, task: Task) -> Task:
+        """A task of the `challenge` split, with whatever this benchmark adds to every prompt."""
+        return task
 
     def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
         """For each config with a `generated` split, a function from a random source and a row number to a task."""
-        raise NotImplementedError
+        return {}
+
+    @property
+    def has_own_rows(self) -> bool:
+        """Whether there is anything to write without upstream's rows."""
+        return bool(
+            next(self.read(), None)
+            or (self.plan.generated and self.generators())
+            or (self.plan.challenge_rows and self.challenges)
+        )
 
     @property
     def remedy(self) -> str:
@@ -76,6 +109,13 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
                 config, GENERATED, f"gen{seed}-{number:05}", task, GENERATED, f"generated {config} row {number}"
             )
 
+    def _challenge(self, config: str) -> Iterator[Entry]:
+        seed = self.plan.seed
+        for number in range(self.plan.challenge_rows):
+            task = self.challenges[config](Draw(Random(f"{seed}/{CHALLENGE}/{config}/{number}"), 1 + number % LEVELS))
+            place = f"generated {config} {CHALLENGE} row {number}"
+            yield Entry(config, CHALLENGE, f"chal{seed}-{number:05}", self.finished(task), GENERATED, place)
+
     def _info(self) -> Any:
         return datasets.DatasetInfo(features=FEATURES)
 
@@ -88,11 +128,13 @@ class Builder(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
             entries |= {
                 (config, GENERATED): self._generated(config, make) for config, make in self.generators().items()
             }
+        if self.plan.challenge_rows:
+            entries |= {(config, CHALLENGE): self._challenge(config) for config in self.challenges}
         # One run writes every config, so each split's name says which config it is of.
         self.parts = {f"{config}.{split}".replace("-", "_"): (config, split) for config, split in entries}
         return [datasets.SplitGenerator(name, {"entries": entries[part]}) for name, part in self.parts.items()]
 
     def _generate_examples(self, entries: Any) -> Iterator[tuple[int, dict[str, str | None]]]:
         for number, entry in enumerate(entries):
-            self._checker.check(entry, self.remedy)
+            self._checker.check(entry.id, entry.place, self.fault(entry.task), self.remedy)
             yield number, entry.row()

@@ -1,9 +1,12 @@
 """The table of benchmarks. A new one adds a line here."""
 
+from .benchmarks.bfcl import Bfcl
 from .benchmarks.complex_json import ComplexJson
+from .benchmarks.generated_only import Extraction, ToolCalls
 from .benchmarks.ifparse import Ifparse
 from .benchmarks.jsonschemabench import JsonSchemaBench
 from .benchmarks.schema_repair import SchemaRepair
+from .benchmarks.sob import Sob
 from .benchmarks.structeval import StructEval
 from .builder import Builder
 
@@ -13,6 +16,10 @@ _BUILDERS: tuple[type[Builder], ...] = (
     StructEval,
     SchemaRepair,
     Ifparse,
+    Sob,
+    Bfcl,
+    Extraction,
+    ToolCalls,
 )
 
 BUILDERS = {builder.about.name: builder for builder in _BUILDERS}

@@ -15,9 +15,19 @@ _SYSLOG = re.compile(
     r" +(?P<host>\S*[^\s:]) +(?P<program>[^\s\[\]:]+(?::[^\s\[\]:]+)*?)(?:\[(?P<pid>\d{1,18})\])?:(?: (?P<message>.*))?",
     re.ASCII | re.DOTALL,
 )
+_RFC_5424 = re.compile(
+    rf"<\d{{1,3}}>1 (?P<timestamp>-|\d{{4}}-(?:0[1-9]|1[0-2])-{_DAY}T{_CLOCK}(?:Z|[+-]\d\d:\d\d)) (?P<host>\S+) (?P<program>\S+) (?P<pid>\S+) \S+ "
+    r'(?:-|(?:\[[^\s=\]"]+(?: [^\s=\]"]+="(?:[^"\\]++|\\.)*+")*+\])++)(?: \ufeff?(?P<message>.*))?',
+    re.ASCII | re.DOTALL,
+)
+# Applications' own logs put a level where syslog has the host or the program.
+_LEVEL = re.compile(
+    r"\W*(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|CRIT(?:ICAL)?|FATAL|SEVERE|ALERT|EMERG|FINE[RST]*)\W*",
+    re.IGNORECASE,
+)
 _QUOTED = r'(?:[^"\\]++|\\.)*+'
 _ACCESS = re.compile(
-    rf'(?P<client>\S+) (?P<ident>\S+) (?P<user>[^\["]+?|"") \[(?P<timestamp>\d\d/(?:{_MONTH})/\d{{4}}:{_CLOCK} [+-]\d{{4}})\]'
+    rf'(?P<client>[\w.:%\[\]-]+) (?P<ident>\S+) (?P<user>[^\["\s]+|""|(?<= - )(?!- )[^\["]+?(?<! -)) \[(?P<timestamp>\d\d/(?:{_MONTH})/\d{{4}}:{_CLOCK} [+-]\d{{4}})\]'
     rf' "(?P<request>{_QUOTED})" (?P<status>\d{{3}}) (?P<bytes>\d{{1,18}}|-)'
     rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})"(?: .*)?)?\s*',
     re.ASCII,
@@ -30,6 +40,15 @@ class SyslogLine:
     timestamp: str
     host: str
     program: str
+    pid: int | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Rfc5424Line:
+    timestamp: str | None
+    host: str | None
+    program: str | None
     pid: int | None
     message: str
 
@@ -56,10 +75,23 @@ class AccessLine:
 
 def parse_syslog(line: str) -> SyslogLine | None:
     match = _SYSLOG.fullmatch(line)
-    if match is None:
+    if match is None or "," in match["timestamp"] or not re.fullmatch(r"\(none\)|[\w.:%-]*\w", match["host"]):
+        return None
+    if _LEVEL.fullmatch(match["host"]) or (match["program"].isupper() and _LEVEL.fullmatch(match["program"])):
         return None
     pid = int(match["pid"]) if match["pid"] else None
     return SyslogLine(match["timestamp"], match["host"], match["program"], pid, match["message"] or "")
+
+
+def parse_rfc5424(line: str) -> Rfc5424Line | None:
+    match = _RFC_5424.fullmatch(line)
+    if match is None:
+        return None
+    timestamp, host, program = (
+        None if match[name] == "-" else match[name] for name in ("timestamp", "host", "program")
+    )
+    pid = int(match["pid"]) if re.fullmatch(r"[0-9]{1,18}", match["pid"]) else None
+    return Rfc5424Line(timestamp, host, program, pid, match["message"] or "")
 
 
 def _field(text: str | None) -> str | None:

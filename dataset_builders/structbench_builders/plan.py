@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # The names of the builders in `catalog`, for those who cannot wait for it to load.
-BENCHMARKS = ("jsonschemabench", "complex-json", "structeval", "schema-repair", "ifparse")
+BENCHMARKS = (
+    "jsonschemabench",
+    "complex-json",
+    "structeval",
+    "schema-repair",
+    "ifparse",
+    "sob",
+    "bfcl",
+    "extraction",
+    "tool-calls",
+)
 
 
 @dataclass(frozen=True)
@@ -29,3 +39,11 @@ class Plan:
     complex_json_train: int = 7000
     complex_json_test: int = 1000
     structeval_instruction: str | None = None
+    # JSON text, for the user's tasks that have no schema.
+    schema: str | None = None
+    # None stands for half of `generated`.
+    challenge: int | None = None
+
+    @property
+    def challenge_rows(self) -> int:
+        return self.generated // 2 if self.challenge is None else self.challenge

@@ -65,8 +65,8 @@ class Source:
 
     def rows(self, config: str) -> Iterator[SourceRow]:
         for split in self.splits(config):
-            if split == "generated":
-                raise InputError(f"{self.location.label} has a split named 'generated', which is ours; rename it")
+            if split in ("generated", "challenge"):
+                raise InputError(f"{self.location.label} has a split named {split!r}, which is ours; rename it")
             ours = _STANDARD_SPLITS.get(split, split)
             for path in self.location.paths(config, split):
                 label = f"{self.location.label}, {path.name}" if self.location.repo else str(path)

@@ -8,6 +8,7 @@ from .scoring.core.version import VERSION
 if TYPE_CHECKING:
     from .api import score_files as score_files
     from .data.dataset import open_dataset as open_dataset
+    from .data.tasks import task as task
     from .errors import InputError as InputError
     from .generation.loop import run as run
     from .integrations.trl import make_reward as make_reward
@@ -29,6 +30,7 @@ __version__ = VERSION
 _MODULES = {
     "api": "score_files",
     "data.dataset": "open_dataset",
+    "data.tasks": "task",
     "errors": "InputError",
     "generation.loop": "run",
     "integrations.trl": "make_reward reward to_chat",

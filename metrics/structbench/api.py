@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Unpack
 
-from .data.dataset import config_names
+from .data.dataset import Source, config_names
 from .errors import InputError, check_choice, check_range, require_extra
 from .files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
 from .files.records import read_records
@@ -22,8 +22,9 @@ from .visual.options import VisualOptions, vision_for
 
 def score_files(
     files: PathLike | Iterable[PathLike],
-    dataset: PathLike | None = None,
+    dataset: Source | None = None,
     *,
+    schema: Any = None,
     config: str | Sequence[str] | None = None,
     split: str | None = None,
     rules: str | Sequence[str] | None = None,
@@ -41,7 +42,8 @@ def score_files(
 ) -> Results:
     """Score one model's saved replies, in any known format, under both rule sets unless `rules` names one.
 
-    `dataset` is a built folder or a Hub id; files that `run` wrote, or that hold their rows, need none. The keywords
+    `dataset` is a built folder, a Hub id, a file of tasks or a list of rows. Files that `run` wrote, or that hold
+    their tasks, need none. `schema` is for tasks that have none: a model, a dict, a file or `module:Class`. The keywords
     are the flags of `structbench score`. Raises InputError, which names the file, the place and the remedy.
     """
     check_choice("engine", engine, ("local", "ray"))
@@ -51,7 +53,7 @@ def score_files(
     choice = ColumnChoice(id_column, prediction_column)
     with input_files(names) as found:
         refuse_overwriting(found, target)
-        selection = select(dataset, config_names(config), split, found[0], choice)
+        selection, choice = select(dataset, config_names(config), split, found[0], choice, schema)
         if engine == "ray":
             require_extra("ray", "ray")
             if visual.get("judge") or evaluation or pictures or code:
@@ -97,8 +99,9 @@ class Rendered(NamedTuple):
 def render_file(
     file: PathLike,
     img_output_path: PathLike,
-    dataset: PathLike | None = None,
+    dataset: Source | None = None,
     *,
+    schema: Any = None,
     config: str | Sequence[str] | None = None,
     split: str | None = None,
     rules: str = "published",
@@ -125,7 +128,7 @@ def render_file(
         theirs = StructEvalFiles(
             rules, vision, optional_path(img_output_path), optional_path(non_renderable_output_dir)
         )
-        selection = select(dataset, config_names(config), split, path, choice)
+        selection, choice = select(dataset, config_names(config), split, path, choice, schema)
         score_locally([path], selection, Scorer(rule_sets(rules), vision), choice, watch=watch, progress=progress)
     if output_path or ("raw_output_metric" in first_record(path, choice) and path.suffix == ".json"):
         records = [record for _, record in read_records(path, lambda names: "generation" in names)]

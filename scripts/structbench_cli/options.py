@@ -50,13 +50,20 @@ def add_request(parser: argparse.ArgumentParser) -> None:
     add("--samples", type=at_least(1), default=1, metavar="N", help="replies for each row")
     add("--few-shot", type=at_least(0), default=0, metavar="N", help="worked examples from `generated`")
     add("--constrained", action="store_true", help="pass each row's schema as response_format")
+    add(
+        "--tools",
+        choices=["native", "prompt", "answer"],
+        default="native",
+        help="send a row's tools through the API (default) or in its prompt; or force a call that holds a row's answer",
+    )
     add("--extra-body", type=_json_object, default={}, metavar="JSON", help="more request fields; null removes one")
 
 
 def add_dataset(parser: argparse.ArgumentParser, required: bool) -> None:
     parser.add_argument(
-        "--dataset", required=required, metavar="DIR_OR_HUB_ID", help="a built folder, or NS/structbench"
+        "--dataset", required=required, metavar="SOURCE", help="a built folder, NS/structbench, or a file of tasks"
     )
+    parser.add_argument("--schema", metavar="FILE|MODULE:CLASS", help="one schema for all tasks that have none")
     parser.add_argument("--config", action="append", default=[], help="may be repeated (default: all)")
     fallback = "test, or the only one" if required else "those that the file's ids are in"
     parser.add_argument("--split", help=f"default: {fallback}")

@@ -14,11 +14,15 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def print_results(results: "Results", as_json: bool = False, baselines: bool | None = None) -> None:
+def print_results(
+    results: "Results", as_json: bool = False, baselines: bool | None = None, fields: bool = False
+) -> None:
     """By default the table has baselines, and JSON has none."""
     baselines = not as_json if baselines is None else baselines
     if as_json:
         summaries = results.summaries(baselines=baselines)
+        if fields:
+            summaries["strict"]["fields"] = results.field_lines()
         print(json.dumps(summaries if len(summaries) > 1 else next(iter(summaries.values())), indent=2))
     else:
-        print(results.text(baselines=baselines))
+        print(results.text(baselines=baselines), *([results.fields_text()] if fields else []), sep="\n\n")

@@ -37,7 +37,11 @@ def facts(rows, key):
 
 
 def test_a_right_answer_scores_one_on_every_row(generated):
-    assert {rows[0]["task_type"] for rows in generated.values()} == set(TASK_TYPES)
+    assert {rows[0]["task_type"] for rows in generated.values()} == set(TASK_TYPES) - {
+        "extraction",
+        "sob_text",
+        "tool_call",
+    }
     for config, rows in generated.items():
         assert len({row["prompt"] for row in rows}) > 0.98 * len(rows), config
         for row in rows:

@@ -88,7 +88,9 @@ def test_every_format_gives_what_compute_returns(name, pairs, built, tmp_path, m
     expected = evaluate.load(str(ROOT / "metrics/structbench")).compute(
         predictions=replies, references=rows, rules="strict"
     )
-    assert summary(built, tmp_path / name, "--out", tmp_path / "out.jsonl") == expected
+    found = summary(built, tmp_path / name, "--out", tmp_path / "out.jsonl")
+    found.pop("usage", None)
+    assert found == expected
     assert tuple(line["prediction"] for line in read_lines(tmp_path / "out.jsonl")) == replies
 
 
@@ -116,7 +118,7 @@ def test_upstreams_lm_eval_samples_need_no_dataset(tmp_path):
         ("a.csv", b'id,prediction\na,{"x": 1, "y": 2}\n', ["line 2", "quotes"]),
         ("a.csv", b'id,prediction\na,"open\nb,c\n', ["line 2", "not valid CSV"]),
         ("a.csv", b"id,prediction\na,\xc3\xa9\nb,\xe9\n", ["line 3", "UTF-8"]),
-        ("a.gz", gzip.compress(b"id,prediction\n" * 99)[:-9], ["cut off"]),
+        ("a.gz", gzip.compress(b"id,prediction\n" * 99, mtime=0)[:-9], ["cut off"]),
         ("a.parquet", b"PAR1 and no more", ["damaged"]),
         ("a.xlsx", b"PK\x03\x04", ["CSV"]),
     ],

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 from structbench.data.rows import Entry, Task, json_column
 from structbench.errors import InputError
 
-from ..builder import About, Builder, Upstream
+from ..builder import About, Builder, Challenges, Upstream
+from ..challenge.edits import edits_task
 from ..generators.instructions import instructions_task
 from ..sources import Columns, SourceRow
 
@@ -37,6 +38,8 @@ class ComplexJson(Builder):
         ),
         caveat="Its rules are known only from a description, so no parity is claimed. Its licence is unknown.",
     )
+
+    challenges: ClassVar[Challenges] = {_CONFIG: edits_task}
 
     def _gold(self, row: SourceRow) -> str | None:
         """The column holds `ground_truth`. One that the user mapped may also be the expected object itself."""

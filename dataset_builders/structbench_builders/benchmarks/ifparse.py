@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from random import Random
+from typing import ClassVar
 
 from structbench.data.rows import Entry, Task, json_column
 from structbench.errors import InputError
 
-from ..builder import About, Builder, Upstream
+from ..builder import About, Builder, Challenges, Upstream
+from ..challenge.logs import syslog_task, weblog_task
 from ..generators.access_lines import access_line
 from ..generators.log_tasks import varied_task
 from ..generators.syslog_lines import syslog_line
@@ -46,8 +48,10 @@ class Ifparse(Builder):
         ),
         unions={_BOTH: (_SYSLOG, _WEBLOG)},
         caveat="Its rules are known only from a description, so no parity is claimed. "
-        "Upstream rows have no gold, so their values go unchecked.",
+        "Upstream rows have no gold, so strict rules check only that their values stand in the log line.",
     )
+
+    challenges: ClassVar[Challenges] = {_SYSLOG: syslog_task, _WEBLOG: weblog_task}
 
     def read(self) -> Iterator[Entry]:
         if self.source is None:

@@ -3,36 +3,27 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from random import Random
-from typing import Any
 
 from structbench.data.checks import RowChecker
-from structbench.data.rows import Entry, Task, json_column
+from structbench.data.rows import Entry, Task, make_id, to_json
+from structbench.data.schemas import for_model, schema_text
+from structbench.data.tasks import TaskReader, own_fault
 from structbench.errors import InputError
-from structbench.files.records import match_columns, read_records
 from structbench.files.text import open_text, read_text
-from structbench.scoring.core.result import BadTask
-from structbench.scoring.schema.strict import strict_schema
+from structbench.scoring.fields.guide import ANNOTATIONS
 
 from ..builder import Builder
 from ..generators.log_tasks import whole_line_task
-from ..logs import parse_access, parse_syslog
+from ..logs import parse_access, parse_rfc5424, parse_syslog
 from ..plan import OwnData, Plan
 from .jsonschemabench import schema_task
 
 log = logging.getLogger("structbench")
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
-_TASK_COLUMNS = {
-    "prompt": ["prompt", "question", "instruction", "input", "query"],
-    "schema": ["schema", "json_schema"],
-    "gold": ["gold", "expected", "expected_output", "ground_truth", "answer", "target", "reference"],
-    "id": ["id", "task_id"],
-    "task_type": ["task_type"],
-    "meta": ["meta"],
-}
 _SHOWN = 5
 
 # A task, its name within the config, and its place for messages.
@@ -58,8 +49,12 @@ class OwnBuilder(Builder):
     def remedy(self) -> str:
         return "Fix or remove it, and build again"
 
-    def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
-        return {}
+    @property
+    def has_own_rows(self) -> bool:
+        return True
+
+    def fault(self, task: Task) -> str | None:
+        return own_fault(task)
 
     def read(self) -> Iterator[Entry]:
         data = self._data
@@ -67,13 +62,6 @@ class OwnBuilder(Builder):
         entries = [Entry(data.name, "test", name, task, "own", place) for task, name, place in found]
         if not entries:
             raise InputError(f"{data.path} holds no {data.kind}; check the path given to --{data.kind} {data.name}")
-        for entry in entries:
-            try:
-                # A schema that is not JSON is left to the check of every row.
-                if entry.task.schema and _is_json(entry.task.schema):
-                    strict_schema(entry.task.schema)
-            except BadTask as error:
-                raise InputError(f"{entry.place}: {error}. {self.remedy}") from None
         yield from entries
 
     def _logs(self, path: Path) -> _Found:
@@ -83,7 +71,7 @@ class OwnBuilder(Builder):
         # Only a line feed ends a line, unless the file has none: a message may hold a carriage return.
         for number, raw in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
             line = raw.rstrip("\r").lstrip("\ufeff\0\x1a")
-            if fields := parse_syslog(line) or parse_access(line):
+            if fields := parse_syslog(line) or parse_rfc5424(line) or parse_access(line):
                 parsed += 1
                 yield whole_line_task(line, fields, number), f"{number:06}", f"{path}, line {number}"
             elif line.strip():
@@ -110,44 +98,15 @@ class OwnBuilder(Builder):
                 self.notes.append(f"Passed over {len(found) - len(files):,} files whose names do not end in .json.")
         for file in files:
             name = file.relative_to(path).as_posix() if path.is_dir() else file.name
-            task = schema_task(read_text(file).strip() or "(empty)", file=name)
+            schema = schema_text(read_text(file).strip() or "(empty)") or ""
+            task = schema_task(schema, file=name)
+            if any(f'"{annotation}"' in schema for annotation in ANNOTATIONS) and own_fault(task) is None:
+                task = replace(task, prompt=schema_task(to_json(for_model(json.loads(schema)))).prompt)
             yield task, name.removesuffix(".gz").removesuffix(".json"), str(file)
 
     def _tasks(self, path: Path) -> _Found:
-        mapped = self.plan.columns.get(self._data.name, {})
-        synonyms = _TASK_COLUMNS | {ours: [theirs] for ours, theirs in mapped.items()}
-        records = read_records(path, lambda names: {"prompt"} < match_columns(names, synonyms).keys())
-        for number, (place, record) in enumerate(records, 1):
-            columns = match_columns(record, synonyms)
-            fields = {ours: record[theirs] for ours, theirs in columns.items()}
-            schema, gold = json_column(fields.get("schema")), json_column(fields.get("gold"))
-            if "prompt" not in fields or not (schema or gold):
-                raise InputError(
-                    f"{path}, {place}: a task needs a prompt, and a schema, gold or both; the columns are "
-                    f"{', '.join(record)}. Fill them in, or map one with --column {self._data.name}.gold=THEIR_NAME"
-                )
-            task_type = fields.get("task_type") or (
-                "ifparse" if schema and gold else "jsonschema" if schema else "complex_json"
-            )
-            if task_type == "ifparse" and gold and not gold.lstrip().startswith("{"):
-                raise InputError(f"{path}, {place}: the gold must be a JSON object. {self.remedy}")
-            meta = {name: value for name, value in record.items() if name not in columns.values()}
-            name = str("" if fields.get("id") is None else fields["id"]).strip() or f"{number:06}"
-            yield (
-                Task(task_type, fields["prompt"], schema, gold, meta | _meta(fields.get("meta"))),
-                name,
-                f"{path}, {place}",
-            )
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def _meta(value: Any) -> dict[str, Any]:
-    value = json.loads(value) if isinstance(value, str) and _is_json(value) else value
-    return value if isinstance(value, dict) else {"meta": value} if value else {}
+        reader = TaskReader(path, self.plan.schema, self.plan.columns.get(self._data.name, {}))
+        for task, name, place in reader.tasks():
+            if make_id(self._data.name, name) != f"{self._data.name}-{name}":
+                task = replace(task, meta=task.meta | {"own_id": name})
+            yield task, name, place

@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from random import Random
+from typing import ClassVar
 
 from structbench.data.rows import Entry, Task
 
-from ..builder import About, Builder
+from ..builder import About, Builder, Challenges
+from ..challenge.repairs import repair_task as hard_repair_task
 from ..generators.repairs import random_case, repair_task
 
 _CONFIG = "schema-repair"
@@ -25,6 +27,8 @@ class SchemaRepair(Builder):
         caveat="Its rules are known only from a description, so no parity is claimed. "
         "The 50 `test` cases are ours: generated once, then frozen.",
     )
+
+    challenges: ClassVar[Challenges] = {_CONFIG: hard_repair_task}
 
     def read(self) -> Iterator[Entry]:
         lines = resources.files(__package__).joinpath(_FROZEN).read_text(encoding="utf-8").splitlines()

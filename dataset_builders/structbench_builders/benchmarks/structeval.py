@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
+from typing import ClassVar
 
 from structbench.data.rows import Entry, Task
 from structbench.data.structeval import config_of, task_name, upstream_task
 from structbench.errors import InputError
 from structbench.scoring.parse.code_blocks import BEGIN, END
 
-from ..builder import About, Builder, Upstream
+from ..builder import About, Builder, Challenges, Upstream
+from ..challenge.documents import document_task as hard_document_task
 from ..generators.documents import document_task
 from ..generators.pictures import picture_task
 from ..sources import Columns
@@ -35,7 +37,9 @@ class StructEval(Builder):
         caveat="The instruction after each query is in our words. Visual rows follow upstream's protocol, not its pixels.",
     )
 
-    def _instructed(self, task: Task) -> Task:
+    challenges: ClassVar[Challenges] = {"structeval-text": hard_document_task}
+
+    def finished(self, task: Task) -> Task:
         if not isinstance(task.prompt, str) or not task.prompt:
             return task
         return replace(task, prompt=f"{task.prompt}\n\n{self.plan.structeval_instruction or INSTRUCTION}")
@@ -47,7 +51,7 @@ class StructEval(Builder):
             undivided = len(self.source.splits(config)) == 1
             for row in self.source.rows(config):
                 try:
-                    task = self._instructed(upstream_task(row.fields))
+                    task = self.finished(upstream_task(row.fields))
                 except ValueError as error:
                     raise InputError(f"{row.place}: {error}. {self.remedy}") from None
                 split = "test" if undivided and row.split == "train" else row.split
@@ -55,6 +59,6 @@ class StructEval(Builder):
 
     def generators(self) -> Mapping[str, Callable[[Random, int], Task]]:
         return {
-            "structeval-text": lambda rng, number: self._instructed(document_task(rng, number)),
-            "structeval-visual": lambda rng, number: self._instructed(picture_task(rng, number)),
+            "structeval-text": lambda rng, number: self.finished(document_task(rng, number)),
+            "structeval-visual": lambda rng, number: self.finished(picture_task(rng, number)),
         }

@@ -57,7 +57,7 @@ _WRITERS: dict[str, Callable[[dict[str, Any]], str]] = {
     "toml": _toml,
     "xml": lambda data: str(xmltodict.unparse(_as_text(data), pretty=True, indent="  ", full_document=False)),
 }
-_FORMATS = tuple(_WRITERS)
+FORMATS = tuple(_WRITERS)
 _UNTYPED = ("csv", "xml")
 
 
@@ -120,11 +120,15 @@ def _conversion(data: dict[str, Any], source: str, target: str) -> str:
 
 
 def document_task(rng: Random, number: int) -> Task:
-    target = _FORMATS[number % len(_FORMATS)]
-    source = "text" if rng.random() < 0.4 else rng.choice([name for name in _FORMATS if name != target])
+    target = FORMATS[number % len(FORMATS)]
+    source = "text" if rng.random() < 0.4 else rng.choice([name for name in FORMATS if name != target])
     data = _data(rng, tabular="csv" in (source, target))
     if source == "text" and target == "xml" and rng.random() < 0.5:
         data = _with_attribute(data)
+    return task_for(data, source, target)
+
+
+def task_for(data: dict[str, Any], source: str, target: str) -> Task:
     query = _generation(data, target) if source == "text" else _conversion(data, source, target)
     if source in _UNTYPED or target in _UNTYPED:
         data = _as_text(data)

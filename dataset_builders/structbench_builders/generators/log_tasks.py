@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from structbench.data.rows import Task, to_json
 
-from ..logs import MONTHS, AccessLine, SyslogLine
+from ..logs import MONTHS, AccessLine, Rfc5424Line, SyslogLine
 
 
 class _Field(NamedTuple):
@@ -67,6 +67,23 @@ _SYSLOG = {
         ["kernel", "userspace"],
     ),
     "uptime_seconds": _field("number|null", "The decimal number in brackets that begins the message, or null", _uptime),
+}
+_RFC_5424 = {
+    "timestamp": _field(
+        "string|null", "The field after the version, as written; null if it is -", lambda line: line.timestamp
+    ),
+    "host": _field("string|null", "The host name, which follows the time; null if it is -", lambda line: line.host),
+    "program": _field(
+        "string|null", "The application's name, which follows the host; null if it is -", lambda line: line.program
+    ),
+    "pid": _field(
+        "integer|null", "The field after the application's name, if it is a number, or null", lambda line: line.pid
+    ),
+    "message": _field(
+        "string",
+        "All that follows the message id, the structured data (- or in brackets) and one space, less a byte-order mark",
+        lambda line: line.message,
+    ),
 }
 _CLASSES = ["informational", "success", "redirect", "client_error", "server_error"]
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
@@ -143,8 +160,10 @@ def _fill(layout: str, fields: dict[str, _Field], parsed: Any) -> tuple[dict[str
     return _object(members), gold
 
 
-def _task(line: str, parsed: SyslogLine | AccessLine, layout: str, **meta: Any) -> Task:
-    if isinstance(parsed, SyslogLine):
+def _task(line: str, parsed: SyslogLine | Rfc5424Line | AccessLine, layout: str, **meta: Any) -> Task:
+    if isinstance(parsed, Rfc5424Line):
+        kind, fields, layouts = "syslog", _RFC_5424, _SYSLOG_LAYOUTS
+    elif isinstance(parsed, SyslogLine):
         kind, fields, layouts = ("kernel" if parsed.program == "kernel" else "syslog"), _SYSLOG, _SYSLOG_LAYOUTS
     else:
         kind, fields, layouts = "apache", _ACCESS, _ACCESS_LAYOUTS
@@ -167,6 +186,6 @@ def varied_task(rng: Random, line: str, parsed: SyslogLine | AccessLine) -> Task
     return _task(line, parsed, rng.choice(list(_SYSLOG_LAYOUTS if isinstance(parsed, SyslogLine) else _ACCESS_LAYOUTS)))
 
 
-def whole_line_task(line: str, parsed: SyslogLine | AccessLine, number: int) -> Task:
+def whole_line_task(line: str, parsed: SyslogLine | Rfc5424Line | AccessLine, number: int) -> Task:
     """Asks for every field of the line, as written."""
     return _task(line, parsed, "basic", line_number=number)

@@ -1,9 +1,13 @@
-"""Stream the rows of a built dataset, from a folder or from the Hub."""
+"""Stream the rows of a dataset: a built folder, a Hub id, a file of tasks, or rows in memory."""
 
 import itertools
+import os
 import re
+import shutil
+import tempfile
+import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +16,93 @@ import pyarrow.parquet
 
 from ..errors import InputError, check_range
 from ..files.paths import PathLike
-from ..scoring.core.rows import Row
+from ..scoring.core.rows import Row, column_text
 from . import manifest as manifests
+from .checks import RowChecker
 from .rows import COLUMNS
+from .schemas import named_schema
+from .tasks import TaskReader, own_fault
+
+# A folder, a Hub id or a file of tasks; or rows, such as those of `structbench.task`.
+Source = PathLike | Iterable[Row]
+
+ALL, CHALLENGE = "all", "challenge"
+_TABLE = pyarrow.schema([(name, "string") for name in COLUMNS])
+
+
+def config_for(path: Path) -> str:
+    """The config that a file of tasks makes."""
+    return re.sub(r"[^\w-]+", "-", path.name.partition(".")[0]) or "tasks"
+
+
+def _file_tasks(path: Path, schema: str | None) -> Iterator[Row]:
+    checker = RowChecker()
+    for task, name, place in TaskReader(path, schema).tasks():
+        checker.check(name, place, own_fault(task), "Fix or remove it")
+        yield task.row(name, config_for(path), "own")
+
+
+def _given_rows(rows: Iterable[Row]) -> Iterator[Row]:
+    checker = RowChecker()
+    for number, row in enumerate(rows):
+        whole = isinstance(row, Mapping) and all(
+            isinstance(row.get(name), str) for name in ("id", "prompt", "task_type")
+        )
+        problem = None if whole else "it needs an id, a prompt and a task_type"
+        checker.check(row["id"] if whole else "", f"row {number}", problem, "Make each row with structbench.task")
+        texts = {name: column_text(row, name) for name in ("schema", "gold", "meta")}
+        yield {**row, **texts, "subset": row.get("subset") or "tasks"}
 
 
 class Dataset:
-    def __init__(self, name: PathLike) -> None:
-        name = str(name)
+    def __init__(self, source: Source, schema: Any = None) -> None:
+        """`schema` is for the rows of a file of tasks that have none."""
+        self._location: Any = None
+        # The configs whose ids are a user's own, behind the config's name.
+        self.own: Container[str] = ()
+        self.schema = named_schema(schema)
+        name = str(source) if isinstance(source, str | os.PathLike) else ""
         folder = Path(name).expanduser()
-        self.name = str(folder.resolve()) if folder.exists() else name
-        self._location = None
+        self.name = str(folder.resolve()) if name and folder.exists() else name or "the given rows"
+        if self.schema and not folder.is_file():
+            raise InputError(f"--schema is for a file of tasks, and {self.name} has schemas of its own")
+        if not isinstance(source, str | os.PathLike):
+            self._hold(_given_rows(source))
+        elif folder.is_file():
+            self._hold(_file_tasks(folder, self.schema))
+        else:
+            self._open(name, folder)
+
+    def _hold(self, rows: Iterator[Row]) -> None:
+        """Keep rows in a temporary folder, as a build would."""
+        subsets: dict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            subsets[row["subset"]].append(row)
+        if not subsets:
+            raise InputError(f"{self.name} holds no tasks; each needs a prompt, and a schema, gold or both")
+        folder = tempfile.mkdtemp(prefix="structbench-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        paths = {name: os.path.join(folder, f"{number}.parquet") for number, name in enumerate(subsets)}
+        for name, path in paths.items():
+            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(subsets[name], _TABLE), path)
+        self.files = {name: {"test": [path]} for name, path in paths.items()} | {ALL: {"test": list(paths.values())}}
+
+    def _open(self, name: str, folder: Path) -> None:
         if (folder / manifests.NAME).exists():
+            manifest = manifests.read_manifest(folder)
+            self.own = [config for config, source in manifest["sources"].items() if source["origin"] == "own"]
             self.files = {
                 config: {
                     split: [str(folder / file["path"]) for file in content["files"]]
                     for split, content in splits.items()
                 }
-                for config, splits in manifests.read_manifest(folder)["configs"].items()
+                for config, splits in manifest["configs"].items()
             }
             return
         if not folder.is_dir() and (folder.exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\S+)?", name)):
-            raise InputError(f"--dataset {name} is neither a folder nor a Hub id; make one with `structbench build`")
+            raise InputError(
+                f"--dataset {name} is neither a folder, a file of tasks nor a Hub id; make one with `structbench build`"
+            )
         from .locations import in_folder, on_hub
 
         repo, _, revision = name.partition("@")
@@ -41,7 +110,7 @@ class Dataset:
             self._location = in_folder(folder) if folder.is_dir() else on_hub(repo, revision or None)
         except InputError as error:
             raise InputError(f"{error}\n--dataset takes a folder made by `structbench build`, or a Hub id") from None
-        self.files = self._location.files
+        self.own = self.files = self._location.files
 
     def splits(self, config: str, wanted: str | None = None) -> list[str]:
         """The config's splits, or just the wanted one."""
@@ -53,12 +122,13 @@ class Dataset:
 
     def usual_split(self, config: str, wanted: str | None) -> str:
         splits = self.splits(config, wanted)
+        splits = [split for split in splits if split != CHALLENGE] or splits
         if len(splits) > 1 and "test" not in splits:
             raise InputError(f"{config} has no test split; choose with --split from {', '.join(splits)}")
         return "test" if "test" in splits else splits[0]
 
     def paths(self, config: str, split: str) -> list[Path]:
-        return self._location.paths(config, split) if self._location else list(map(Path, self.files[config][split]))
+        return list(map(Path, self._location.paths(config, split) if self._location else self.files[config][split]))
 
     def rows(self, config: str, split: str) -> Iterator[Row]:
         for path in self.paths(config, split):
@@ -67,7 +137,7 @@ class Dataset:
     def sample(self, configs: Sequence[str], split: str | None, limit: int | None) -> list[Row]:
         """Up to `limit` rows of each config. A config that gathers others takes from each in turn."""
         chosen: dict[str, Row] = {}
-        for config in configs or ["all"]:
+        for config in configs or ([ALL] if ALL in self.files else self.files):
             rows: Iterator[Row] = self.rows(config, self.usual_split(config, split))
             if limit is not None:
                 subsets: dict[str, list[Row]] = defaultdict(list)
@@ -96,16 +166,21 @@ def config_names(config: str | Sequence[str] | None) -> list[str]:
 
 
 def open_dataset(
-    dataset: PathLike, config: str | Sequence[str] | None = None, split: str | None = None, *, limit: int | None = None
+    dataset: Source,
+    config: str | Sequence[str] | None = None,
+    split: str | None = None,
+    *,
+    limit: int | None = None,
+    schema: Any = None,
 ) -> Any:
     """The rows that `run` would ask for, as a `datasets.Dataset`.
 
-    `dataset` is a built folder or a Hub id. `config` is one name or several, and by default `all`. `split` is by
+    `dataset` is a built folder, a Hub id or a file of tasks.
+    `config` is one name or several, and by default `all`. `split` is by
     default `test`, or the only one. `limit` applies to each config.
     """
     import datasets
 
     check_range("limit", limit, 1)
-    rows = Dataset(dataset).sample(config_names(config), split, limit)
-    columns = pyarrow.schema([(name, "string") for name in COLUMNS])
-    return datasets.Dataset(pyarrow.Table.from_pylist(rows, columns))
+    rows = Dataset(dataset, schema).sample(config_names(config), split, limit)
+    return datasets.Dataset(pyarrow.Table.from_pylist(rows, _TABLE))

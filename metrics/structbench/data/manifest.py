@@ -24,7 +24,7 @@ class Split(TypedDict):
 
 
 class SourceRecord(TypedDict):
-    # "hub", "local", "own", or "none" where no upstream rows were read.
+    # "hub", "package", "local", "own", or "none" where no upstream rows were read.
     origin: str
     repo: str | None
     revision: str | None

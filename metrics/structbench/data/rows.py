@@ -3,13 +3,14 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 COLUMNS = {
     "id": "Stable across builds and unique across benchmarks",
     "prompt": "The whole text to send to the model",
-    "schema": "JSON text of a JSON Schema, or null",
+    "schema": "JSON text of a JSON Schema or of a list of tools, or null",
     "gold": "JSON text of what the answer is checked against, or null",
     "task_type": "Chooses the scoring rules",
     "subset": "The row's own config, for grouping",
@@ -21,7 +22,11 @@ _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 def to_json(value: Any, indent: int | None = None) -> str:
     """Readable JSON, escaped only if it holds a lone surrogate, which no Parquet file can."""
     text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
-    return json.dumps(value, indent=indent, default=str) if re.search("[\ud800-\udfff]", text) else text
+    return (
+        json.dumps(value, indent=indent, default=str)
+        if not text.isascii() and re.search("[\ud800-\udfff]", text)
+        else text
+    )
 
 
 def json_column(value: Any) -> str | None:
@@ -50,6 +55,12 @@ class Task:
     gold: str | None = None
     meta: dict[str, Any] = field(default_factory=dict)
 
+    def row(self, name: str, subset: str, origin: str) -> dict[str, Any]:
+        meta = to_json({"origin": origin, **self.meta})
+        return dict(
+            zip(COLUMNS, (name, self.prompt, self.schema, self.gold, self.task_type, subset, meta), strict=True)
+        )
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -67,7 +78,10 @@ class Entry:
         return make_id(self.config, self.name)
 
     def row(self) -> dict[str, str | None]:
-        task = self.task
-        meta = to_json({"origin": self.origin, **task.meta})
-        values = (self.id, task.prompt, task.schema, task.gold, task.task_type, self.config, meta)
-        return dict(zip(COLUMNS, values, strict=True))
+        return self.task.row(self.id, self.config, self.origin)
+
+
+def own_id(row: Mapping[str, Any]) -> str:
+    """The id that a row of the user's own has in their file. A build puts the config's name before it."""
+    name = str(row["id"]).removeprefix(f"{row['subset']}-")
+    return str(json.loads(row.get("meta") or "{}").get("own_id", name))

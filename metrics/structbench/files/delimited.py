@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -23,6 +24,13 @@ def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> tu
     return None
 
 
+def _swallows_records(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell has a line that begins with an id like this record's own."""
+    if not any("\n" in cell for cell in cells) or not (stem := re.fullmatch(r"([A-Za-z][\w-]*?)\d+", cells[0].strip())):
+        return False
+    return any(re.search(rf"\n{stem[1]}\d+ ?{re.escape(delimiter)}", cell) for cell in cells)
+
+
 def delimited_records(
     path: Path, text: TextIO, is_header: Callable[[list[str]], bool]
 ) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -33,7 +41,7 @@ def delimited_records(
     skipped, delimiter = _find_header(head, is_header) or (first, max(_DELIMITERS, key="".join(head[:5]).count))
     spaced = any(f"{delimiter} " in line for line in head[skipped : skipped + 1])
     lines = itertools.chain(head[skipped:], text)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=not spaced)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = skipped + 1
     try:
         header = [name.strip() for name in next(reader, [])]
@@ -48,6 +56,10 @@ def delimited_records(
                     raise InputError(
                         f"{path}, line {line}: expected {width} cells ({', '.join(header)[:200]}), found {len(cells)}; "
                         f"put quotes around text that holds {delimiter!r} or a line break, and remove notes and totals"
+                    )
+                if _swallows_records(cells, delimiter):
+                    raise InputError(
+                        f"{path}, line {line}: a quote is not closed, so the next records fell into its cell; close it"
                     )
                 yield f"line {line}", {name: cell for name, cell in zip(header, cells, strict=False) if name}
             line = skipped + reader.line_num + 1

@@ -19,6 +19,7 @@ Record = dict[str, Any]
 Synonyms = Mapping[str, Sequence[str]]
 
 _BATCH = 512
+_COLUMNAR = (b"PAR1", b"\xff\xff\xff\xff")
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
 
 
@@ -37,6 +38,11 @@ def match_columns(names: Iterable[str], synonyms: Synonyms) -> dict[str, str]:
         if theirs := next(filter(None, matches), None):
             found[ours] = theirs
     return found
+
+
+def is_columnar(path: Path) -> bool:
+    with open_bytes(path) as data:
+        return data.read(4) in _COLUMNAR
 
 
 def _columnar(path: Path, data: Any, is_parquet: bool) -> Iterator[tuple[str, Record]]:
@@ -64,7 +70,7 @@ def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator
     """Each record with its place. `is_header` says whether these are the column names that the caller expects."""
     with open_bytes(path) as data:
         magic = data.read(4)
-        if magic in (b"PAR1", b"\xff\xff\xff\xff"):
+        if magic in _COLUMNAR:
             data.seek(0)
             source = data if isinstance(data, io.BufferedReader) else io.BytesIO(data.read())
             yield from _columnar(path, source, magic == b"PAR1")

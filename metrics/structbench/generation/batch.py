@@ -4,8 +4,9 @@ import json
 import logging
 import re
 from pathlib import Path
+from typing import Any
 
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, Source
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths
@@ -18,11 +19,11 @@ MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 
 
-def export_batch(settings: Settings, dataset: PathLike, out: PathLike) -> dict[Path, int]:
+def export_batch(settings: Settings, dataset: Source, out: PathLike, schema: Any = None) -> dict[Path, int]:
     """`out` is a folder, or a .jsonl name that is numbered if need be. Returns each file's number of requests."""
     parts: list[list[bytes]] = [[]]
     size = 0
-    for request in build_requests(settings, Dataset(dataset)):
+    for request in build_requests(settings, Dataset(dataset, schema)):
         name, body = request.row["id"], request.body | ({"n": settings.samples} if settings.samples > 1 else {})
         record = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body}
         line = json.dumps(record).encode() + b"\n"

@@ -1,11 +1,12 @@
 """Tasks for lm-eval's `--include_path`, and the functions that they call."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ..data.dataset import Dataset, config_names
+from ..data.dataset import CHALLENGE, Dataset, config_names, open_dataset
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths
@@ -17,8 +18,11 @@ GROUP = "structbench"
 _MODULE = "structbench_functions"
 
 
-def load(dataset: str, config: str, **metadata: Any) -> Any:
+def load(dataset: str, config: str, schema: str | None = None, **metadata: Any) -> Any:
     import datasets
+
+    if Path(dataset).is_file():
+        return datasets.DatasetDict(test=open_dataset(dataset, config, schema=schema))
 
     repo, _, revision = (dataset, "", "") if dataset.startswith("/") else dataset.partition("@")
     return datasets.load_dataset(repo, config, revision=revision or None)
@@ -34,9 +38,14 @@ def process_results(row: Mapping[str, Any], replies: Sequence[str]) -> dict[str,
     return {rules: value for rules, value in values.items() if value is not None}
 
 
-def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int) -> dict[str, str]:
+def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int, schema: str | None = None) -> dict[str, str]:
     """The files for these configs, each evaluated on the given split."""
-    names = {config: f"{GROUP}_{config.replace('-', '_')}" for config in splits}
+    plain = [config.replace("-", "_") for config in splits]
+    # Configs such as `a-b` and `a_b` each keep their own spelling.
+    names = {
+        config: f"{GROUP}_{name if plain.count(name) == 1 else config}"
+        for config, name in zip(splits, plain, strict=True)
+    }
     functions = {"custom_dataset": "load", "doc_to_target": "target", "process_results": "process_results"}
     files = {
         f"{_MODULE}.py": f"from {__name__} import {', '.join(functions.values())}  # noqa: F401\n",
@@ -55,7 +64,7 @@ def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int) -> dict
     for config, split in splits.items():
         task = {
             "task": names[config],
-            "dataset_kwargs": {"dataset": dataset, "config": config},
+            "dataset_kwargs": {"dataset": dataset, "config": config} | ({"schema": schema} if schema else {}),
             "test_split": split,
             "output_type": "generate_until",
             "doc_to_text": "prompt",
@@ -76,11 +85,14 @@ def export_tasks(
     config: str | Sequence[str] | None = None,
     split: str | None = None,
     max_tokens: int = 2048,
+    schema: Any = None,
 ) -> list[str]:
     """Write a task for each text config, and their group. Returns the configs."""
-    source, configs, splits = Dataset(dataset), config_names(config), {}
+    source, configs, splits = Dataset(dataset, schema), config_names(config), {}
     for name in configs or source.files:
         offered = source.splits(name, split if configs else None)
+        if not (configs or split) and offered == [CHALLENGE]:
+            continue
         chosen = split or ("test" if "test" in offered else offered[0])
         row = next(source.rows(name, chosen)) if chosen in offered else None
         # A config that only gathers others would count their rows twice in the group.
@@ -88,6 +100,6 @@ def export_tasks(
             splits[name] = chosen
     if not splits:
         raise InputError(f"{source.name} has no text config with such a split; check --config and --split")
-    for name, text in task_files(source.name, splits, max_tokens).items():
+    for name, text in task_files(source.name, splits, max_tokens, source.schema).items():
         atomic.write(as_paths(folder)[0] / name, text)
     return list(splits)

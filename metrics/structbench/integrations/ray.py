@@ -29,7 +29,7 @@ from ..runs import stored
 from ..runs.lines import COLUMNS, Line, Result
 from ..runs.matching import Selection, nothing_matches
 from ..runs.native import ColumnChoice
-from ..runs.prediction import Prediction
+from ..runs.prediction import Prediction, resolved
 from ..runs.readers import read_predictions
 from ..runs.results import Piece, Results, stored_pieces
 from ..runs.scoring import MISSING, Scorer
@@ -129,7 +129,7 @@ def _score(reference: Any, rules: Sequence[str], replies: Any) -> Any:
         Result(rows[name], sample, prediction, {})
         for name, alike in groupby(predictions, lambda prediction: prediction.id)
         if name in rows
-        for sample, prediction in enumerate(alike)
+        for sample, prediction in enumerate(resolved(rows[name], alike))
     ]
     return _table(Scorer(rules, NO_VISION), chunk, list({p.id for p in predictions} - rows.keys()))
 
@@ -193,6 +193,11 @@ def _score_shards(
             path,
         )
     ]
+    if selection.dataset and selection.dataset.own:
+        # The first shard's ids show how all name their rows.
+        seen = {prediction.id for prediction in islice(read_predictions(files[0], choice), _BATCH)}
+        own_ids = selection.own_ids(seen.__contains__)
+        rows = [({**row, "id": own_ids.get(row["id"], row["id"])}, split) for row, split in rows]
     by_id = {row["id"]: {name: row.get(name) for name in ROW_COLUMNS} for row, _ in rows}
     (
         ray.data.from_items([str(path.resolve()) for path in files], override_num_blocks=len(files))

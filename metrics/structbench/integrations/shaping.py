@@ -15,7 +15,7 @@ from ..scoring.parse.delivery import spoken
 from ..scoring.tasks.gold import keys_in
 from ..scoring.tasks.table import TASK_TYPES
 
-_MOST = 0.2
+_MOST, _MOST_FOR_VALUES = 0.2, 0.5
 # How far through the checks a reply got. Empty, trivial and over-limit replies earn nothing.
 _PROGRESS = {"truncated": 0.4, "syntax": 0.4, "wrapper": 0.6, "schema": 0.8, "keys": 0.9, "values": 1.0}
 _NAME = re.compile(
@@ -35,6 +35,8 @@ def shaped_value(score: Score, reply: Reply, row: Row) -> float | None:
     progress = _PROGRESS.get(score.reason)
     if score.value is None or progress is None:
         return score.value
+    if earned := TASK_TYPES[row["task_type"]].partial_credit:
+        return score.value + (1 - score.value) * _MOST_FOR_VALUES * score.metrics[earned]
     expected = _expected_names(row["task_type"], column_text(row, "schema"), column_text(row, "gold"))
     text = (score.answer or spoken(reply))[:_READ]
     named = {"".join(groups) for groups in _NAME.findall(text)} - {"repaired_json"}

@@ -1,5 +1,6 @@
 """Reward functions for TRL's `GRPOTrainer`. They need nothing from TRL itself."""
 
+import json
 import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,11 +9,11 @@ from typing import Any
 from ..scoring.core.messages import read_reply
 from ..scoring.core.reply import Reply
 from ..scoring.core.result import Grader
-from ..scoring.core.rows import Row
+from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.version import check_rules
 from ..scoring.engine import gathered, prepare, score_with, value_with
 from ..scoring.parse.reasoning import closes_a_thought
-from ..scoring.tasks.table import checks_values
+from ..scoring.tasks.table import TASK_TYPES, checks_values, has_tools
 from .shaping import shaped_value
 
 _COLUMNS = ("id", "task_type", "schema", "gold", "meta")
@@ -120,7 +121,39 @@ def make_reward(
 reward = make_reward()
 
 
-def to_chat(dataset: Any, system: str | None = None) -> Any:
-    """The dataset with each prompt as chat messages, so that a trainer applies the model's chat template."""
+def to_chat(dataset: Any, system: str | None = None, *, tokenizer: Any = None, held_out: bool = False) -> Any:
+    """The dataset with each prompt as chat messages, so that a trainer applies the model's chat template.
+
+    Rows with tools gain the column `tools`, as JSON text. `GRPOTrainer` shows a model no tools of a row's own, so the
+    prompt lists them too. With a `tokenizer`, each prompt is instead the finished text of its chat template, with the
+    tools in the model's own form. Rows of kinds that are held out for testing are dropped, unless `held_out` is true.
+    """
+
     opening = [{"role": "system", "content": system}] if system else []
-    return dataset.map(lambda row: {"prompt": [*opening, {"role": "user", "content": row["prompt"]}]})
+    splits = dataset.values() if isinstance(dataset, dict) else [dataset]
+    any_tools = any(
+        any(TASK_TYPES[name].tools for name in split.unique("task_type")) if hasattr(split, "unique") else True
+        for split in splits
+        if "task_type" in (split.column_names or ())
+    )
+
+    kept = dataset if held_out else dataset.filter(is_for_training)
+    return kept.map(_as_chat, fn_kwargs={"opening": opening, "any_tools": any_tools, "tokenizer": tokenizer})
+
+
+def is_for_training(row: Row) -> bool:
+    return meta_of(row).get("held_out") is not True
+
+
+def _as_chat(row: Row, opening: list[dict[str, str]], any_tools: bool, tokenizer: Any) -> dict[str, Any]:
+    from ..data.tools import native_messages, offered_tools
+
+    tools = offered_tools(row) if any_tools and has_tools(row) else None
+    messages = opening + (native_messages(row) if tokenizer and tools else [{"role": "user", "content": row["prompt"]}])
+    if tokenizer:
+        return {
+            "prompt": tokenizer.apply_chat_template(
+                messages, tools=tools or None, add_generation_prompt=True, tokenize=False
+            )
+        }
+    return {"prompt": messages} | ({"tools": json.dumps(tools or [])} if any_tools else {})

@@ -1,18 +1,25 @@
 """Read records that have an id and a reply, under whatever names: our own files, and users' tables."""
 
+import itertools
 import json
+import logging
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..files.records import Record, folded
+from ..data.tasks import COLUMNS as TASK_COLUMNS
+from ..data.tasks import TaskReader, own_fault
+from ..files.records import Record, folded, match_columns
 from ..models.completion import NO_USAGE, Usage
-from ..scoring.core.messages import finish_of, read_call, read_reply
+from ..scoring.core.messages import finish_of, json_text, model_output, read_call, read_reply
 from ..scoring.core.reply import Reply
 from .prediction import Prediction, own_row
 from .stored import from_spreadsheet
+
+log = logging.getLogger("structbench")
 
 Reader = Callable[[Record], Iterator[Prediction]]
 
@@ -28,6 +35,8 @@ _REPLY_NAMES = (
     "model_output model_response model_reply model_answer generated_text raw_output llm_output",
     "answer text content result messages",
 )
+_LIKE_A_REPLY = re.compile(r"completion|output|response|pred|generat|reply|(?:model|llm|ai)answer")
+_NO_REPLY = re.compile(r"token|time|latency|cost|length|type|format|expected|gold|id$|reason|schema|status")
 _USAGE_NAMES = (("prompt_tokens", "input_tokens"), ("completion_tokens", "output_tokens"), ("latency",), ("cost",))
 
 
@@ -35,9 +44,18 @@ _USAGE_NAMES = (("prompt_tokens", "input_tokens"), ("completion_tokens", "output
 class ColumnChoice:
     id: str | None = None
     prediction: str | None = None
+    # Whether records are to bring their own tasks, as no dataset is named, and the schema for those that have none.
+    with_tasks: bool = False
+    schema: str | None = None
+
+    def holds_tasks(self, names: list[str]) -> bool:
+        """A record with a `task_type` is one of our rows, and needs no reading as a task."""
+        found = match_columns(set(names).difference(_candidates(names, _REPLY_NAMES, self.prediction)), TASK_COLUMNS)
+        return self.with_tasks and "task_type" not in names and bool(self.schema or found.keys() & {"schema", "gold"})
 
     def is_header(self, names: list[str]) -> bool:
-        return bool(_candidates(names, _ID_NAMES, self.id) and _candidates(names, _REPLY_NAMES, self.prediction))
+        has_id = _candidates(names, _ID_NAMES, self.id) or self.holds_tasks(names)
+        return bool(has_id and _candidates(names, _REPLY_NAMES, self.prediction))
 
 
 @dataclass
@@ -47,6 +65,8 @@ class Reading:
     path: Path
     choice: ColumnChoice
     _first: dict[str, Any] = field(default_factory=dict)
+    numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    columns_named: set[str] = field(default_factory=set)
 
     def repeats(self, record: Record, key: str) -> bool:
         """lm-eval writes each reply once for every filter, and a results file once for every rule set."""
@@ -94,11 +114,45 @@ def _usage(record: Record) -> Usage:
     return Usage(None if asked is None else int(asked), None if written is None else int(written), latency, cost)
 
 
+def _reply_column(reading: Reading, names: list[str]) -> str:
+    found = _candidates(names, _REPLY_NAMES, reading.choice.prediction)
+    if not reading.choice.prediction and found and not _candidates(names, _REPLY_NAMES[:2], None):
+        # A column such as `answer` may well hold gold, and one such as `text` the prompt.
+        found += [name for name in names if _LIKE_A_REPLY.search(folded(name)) and not _NO_REPLY.search(folded(name))]
+    column = _column("prediction", names, found or (["prediction"] if "error" in names else []))
+    if "run" not in names and column not in reading.columns_named and column in names:
+        reading.columns_named.add(column)
+        log.info("%s: reading the replies from the column %r", reading.path, column)
+    return column
+
+
+def _as_list(value: Any) -> str | None:
+    """The JSON of a list that may be one answer. Samples of such an answer would be lists themselves."""
+    if not isinstance(value, list) or not all(isinstance(item, str | list | None) for item in value) or not value:
+        return None
+    are_samples = any(
+        "[" in item and "]" in item if isinstance(item, str) else item and model_output(item) for item in value
+    )
+    return None if are_samples else json_text(value)
+
+
+def _task_rows(reading: Reading, left_out: set[str]) -> Callable[[str, Record], dict[str, Any]]:
+    tasks = TaskReader(reading.path, reading.choice.schema)
+
+    def row(name: str, record: Record) -> dict[str, Any]:
+        task, _ = tasks.task({key: cell for key, cell in record.items() if key not in left_out}, needs_prompt=False)
+        if problem := own_fault(task):
+            raise ValueError(f"{problem}. Fix or remove the record")
+        return task.row(name, "tasks", "own")
+
+    return row
+
+
 def native(reading: Reading, names: list[str]) -> Reader:
-    choice = reading.choice
-    id_column = _column("id", names, _candidates(names, _ID_NAMES, choice.id))
-    found = _candidates(names, _REPLY_NAMES, choice.prediction)
-    reply_column = _column("prediction", names, found or (["prediction"] if "error" in names else []))
+    choice, reply_column = reading.choice, _reply_column(reading, names)
+    has_tasks, ids = choice.holds_tasks(names), _candidates(names, _ID_NAMES, choice.id)
+    numbered = has_tasks and not choice.id and not _candidates(names, _ID_NAMES[:2], None)
+    id_column = "" if numbered else _column("id", names, ids)
     is_results = {"signature", "rules", "reason"}.issubset(names)
     has_usage = not {"usage", *(name for options in _USAGE_NAMES for name in options)}.isdisjoint(names)
     by_fold = {folded(name): name for name in names if name != reply_column}
@@ -106,8 +160,10 @@ def native(reading: Reading, names: list[str]) -> Reader:
         by_fold.get(name, "") for name in ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
     ]
 
+    row_of = _task_rows(reading, {reply_column, "usage", *extras}) if has_tasks else own_row
+
     def read(record: Record) -> Iterator[Prediction]:
-        name, value = record[id_column], record.get(reply_column)
+        name, value = f"{next(reading.numbers):06}" if numbered else record[id_column], record.get(reply_column)
         error, finish, constraint, calls, reasoning, model = map(record.get, extras)
         if is_results:
             if reading.repeats(record, "rules") or record["reason"] == "missing":
@@ -120,16 +176,17 @@ def native(reading: Reading, names: list[str]) -> Reader:
         if isinstance(run := record.get("run"), dict):
             model = run.get("model")
         failure = str(error) if error and not value and not calls else None
-        row, usage = own_row(name, record), _usage(record) if has_usage else NO_USAGE
+        row, usage = row_of(name, record), _usage(record) if has_usage else NO_USAGE
+        as_list = _as_list(value)
         for reply in samples(value):
             if finish or calls or reasoning:
                 listed = json.loads(calls) if calls and isinstance(calls, str) else calls or ()
                 made = reply.calls or tuple(map(read_call, listed))
                 reply = Reply(reply.text, made, finish_of(finish) or reply.finish, str(reasoning or reply.reasoning))
             yield Prediction(
-                name, reply, failure, constraint or None, row, False, None, str(model or "") or None, usage
+                name, reply, failure, constraint or None, row, False, None, str(model or "") or None, usage, as_list
             )
             # What one request cost is not counted again for each of its samples.
-            usage = NO_USAGE
+            usage, as_list = NO_USAGE, as_list and ""
 
     return read

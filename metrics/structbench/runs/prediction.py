@@ -1,11 +1,14 @@
 """A reply as a file holds it."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..data.rows import json_column
 from ..files.records import Record
 from ..models.completion import NO_USAGE, Usage
 from ..scoring.core.reply import Reply
+from ..scoring.core.rows import Row
+from ..scoring.tasks.table import TASK_TYPES, wants_a_list
 
 _ROW_COLUMNS = ("prompt", "schema", "gold", "task_type", "subset", "meta")
 
@@ -25,6 +28,8 @@ class Prediction(NamedTuple):
     record: Record | None = None
     model: str | None = None
     usage: Usage = NO_USAGE
+    # Where the record held a list that could be samples or one answer: its JSON for the first sample, and "" after that.
+    as_list: str | None = None
 
     def packed(self) -> tuple[Any, ...]:
         """As plain tuples, which pickle several times faster."""
@@ -42,3 +47,12 @@ def own_row(name: str, fields: Any) -> dict[str, Any] | None:
         return None
     row = {"id": name, **{column: fields.get(column) for column in _ROW_COLUMNS}}
     return row | {column: json_column(row[column]) for column in ("schema", "gold", "meta")}
+
+
+def resolved(row: Row, predictions: Iterable[Prediction]) -> Iterator[Prediction]:
+    """A row's replies, now that the row can say whether a list is its answer."""
+    for prediction in predictions:
+        if prediction.as_list is None or row.get("task_type") not in TASK_TYPES or not wants_a_list(row):
+            yield prediction
+        elif prediction.as_list:
+            yield prediction._replace(reply=prediction.reply._replace(text=prediction.as_list))

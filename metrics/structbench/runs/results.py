@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow
 
 from ..errors import InputError
-from ..files.display import html_table, printable, table
+from ..files.display import html_table, number, printable, table
 from ..files.paths import PathLike, as_paths, input_files, refuse_overwriting
 from ..files.spool import Spool
 from ..scoring.core.rows import Row
@@ -105,6 +105,14 @@ class Results:
 
         frame = pandas.DataFrame(self.field_lines(), columns=list(field_table.COLUMNS))
         return frame.astype(dict.fromkeys(("precision", "recall", "f1"), float))
+
+    def fields_text(self) -> str:
+        """The table that `score --fields` prints."""
+        lines = [
+            [number(cell) if cell is None or isinstance(cell, float) else cell for cell in line.values()]
+            for line in self.field_lines()
+        ]
+        return table(field_table.COLUMNS, lines) if lines else "No row has gold, so there are no fields to count."
 
     def save(self, path: PathLike) -> None:
         """As `.jsonl`, `.csv` or `.parquet`. `load_results` opens it again."""

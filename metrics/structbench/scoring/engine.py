@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -9,14 +10,15 @@ from typing import Any, TypeVar
 from .core.cache import BoundedCache
 from .core.deadline import in_time
 from .core.limits import MAX_BYTES, Limit, check_size, too_deep
-from .core.messages import read_reply
+from .core.messages import json_text, read_reply
 from .core.reply import Reply
 from .core.result import BadColumn, BadTask, Failure, Grader, Score
-from .core.rows import COLUMNS, Row, column_text, paired
+from .core.rows import COLUMNS, FromStruct, Row, column_text, paired
+from .core.values import without_nulls
 from .core.version import check_rules
 from .core.vision import Vision
 from .core.wording import clip
-from .parse.delivery import cut_off, delivered, ends_with_answer
+from .parse.delivery import cut_off, delivered, ends_with_answer, said
 from .tasks.table import TASK_TYPES, is_visual
 
 NO_VISION = Vision()
@@ -63,6 +65,8 @@ def _prepare(key: _Key) -> Grader | Score:
         return Score(None, {}, "bad_task", clip(str(problem)))
     if kind.visual:
         return grader
+    if kind.tools:
+        return grader._replace(grade=lambda reply: grader.grade(said(reply)))
     return Grader(_strictly(grader, kind.wrapper), grader.names, grader.fields, None, *grader[4:])
 
 
@@ -102,6 +106,21 @@ def value_with(reply: Reply, row: Row, rules: str) -> float | None:
 
 
 def _graded(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> Score:
+    score = _attempt(grader, reply, row, vision)
+    if (score.right is None and score.value is not None) or not isinstance(gold := row.get("gold"), dict):
+        return score
+    if score.reason == "bad_task" and isinstance(gold, FromStruct) and without_nulls(gold) != gold:
+        return score_with(reply, {**row, "gold": without_nulls(gold)}, "strict", vision)
+    if not (nulls := {finding.path for finding in score.findings if finding[1:3] == ("missing", None)}):
+        return score
+    if isinstance(gold, FromStruct):
+        return score_with(reply, {**row, "gold": json_text(without_nulls(gold, nulls))}, "strict", vision)
+    return replace(
+        score, detail=f"{score.detail}. If Arrow added these nulls to a struct column, keep gold as JSON text"
+    )
+
+
+def _attempt(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> Score:
     if isinstance(grader, Score):
         return Score(None, {}, grader.reason, grader.detail)
     try:

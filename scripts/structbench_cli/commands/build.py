@@ -1,4 +1,5 @@
 import argparse
+import sys
 from pathlib import Path
 
 from structbench.errors import InputError
@@ -11,7 +12,7 @@ from ..terminal import say
 _OWN = {
     "logs": ("NAME=FILE", "a syslog or Apache access log"),
     "schemas": ("NAME=PATH", "a JSON Schema file, or a folder of them"),
-    "tasks": ("NAME=FILE", "prompts with a schema, gold or both"),
+    "tasks": ("NAME=FILE", "prompts with a schema or tools, gold or both"),
 }
 
 
@@ -43,6 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="rows for each config (default: %(default)s)",
     )
+    add("--challenge", type=at_least(0), metavar="N", help="harder rows for each config (default: half of --generated)")
     add("--seed", type=int, default=Plan.seed, metavar="S")
     add(
         "--complex-json-train",
@@ -60,15 +62,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--structeval-instruction", type=Path, metavar="FILE", help="other wording for what follows each query")
     own = parser.add_argument_group("your own data", "Each makes a config NAME with a test split.")
+    own.add_argument("--schema", metavar="FILE|MODULE:CLASS", help="one schema for all --tasks that have none")
     for kind, (metavar, meaning) in _OWN.items():
         own.add_argument(f"--{kind}", type=_pair, action="append", default=[], metavar=metavar, help=meaning)
 
 
 def main(args: argparse.Namespace) -> int:
+    from structbench.data.schemas import named_schema
     from structbench.files.text import read_text
     from structbench_builders.build import build
     from structbench_cards.cards import dataset_card
 
+    if not sys.stderr.isatty():
+        import datasets
+
+        datasets.disable_progress_bars()
     sources = {name: Path(path).expanduser() for name, path in args.source}
     if len(sources) < len(args.source):
         raise InputError("--source names one benchmark twice; put its files in one folder")
@@ -84,6 +92,8 @@ def main(args: argparse.Namespace) -> int:
         own=tuple(OwnData(kind, name, Path(path).expanduser()) for kind in _OWN for name, path in getattr(args, kind)),
         generated=args.generated,
         seed=args.seed,
+        challenge=args.challenge,
+        schema=named_schema(args.schema),
         complex_json_train=args.complex_json_train,
         complex_json_test=args.complex_json_test,
         structeval_instruction=read_text(args.structeval_instruction).strip() if args.structeval_instruction else None,

@@ -28,8 +28,10 @@ def _openai_batch(args: argparse.Namespace) -> None:
 
     if not (args.out or args.folder):
         raise InputError("say where to write the requests: --out DIR")
-    settings = Settings(configs=args.config, **options.keywords(args, "export", "folder", "out", "dataset", "config"))
-    for path, count in export_batch(settings, args.dataset, args.out or args.folder).items():
+    settings = Settings(
+        configs=args.config, **options.keywords(args, "export", "folder", "out", "dataset", "config", "schema")
+    )
+    for path, count in export_batch(settings, args.dataset, args.out or args.folder, args.schema).items():
         print(f"{path}: {count:,} requests")
 
 

@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_file_options(parser)
     options.add_rules(parser)
     add("--json", action="store_true", help="print the summary as JSON, and nothing else")
+    add("--fields", action="store_true", help="add a line for each field of gold, under strict rules")
     add("--baselines", action=argparse.BooleanOptionalAction, help="default: in the table, but not with --json")
     add("--out", "--per-row", type=Path, metavar="FILE", help="per-row results: .jsonl, .csv or .parquet")
     add(
@@ -40,9 +41,11 @@ def main(args: argparse.Namespace) -> int:
     names = [*args.files, *filter(None, [args.input_path])]
     if not names:
         raise InputError("name a file of replies: structbench score FILE --dataset DIR_OR_HUB_ID")
-    keywords = options.keywords(args, "files", "input_path", "json", "baselines", "fail_under")
+    keywords = options.keywords(args, "files", "input_path", "json", "baselines", "fields", "fail_under")
+    if args.fields and args.rules and set(args.rules) == {"published"}:
+        raise InputError("--fields counts under strict rules; drop --rules published")
     results = structbench.score_files(names, progress=True, **keywords)
-    print_results(results, args.json, args.baselines)
+    print_results(results, args.json, args.baselines, args.fields)
     rules, summary = results.rules[-1], results.summary()
     if args.fail_under is not None and (summary["score"] is None or summary["score"] < args.fail_under):
         say(f"The {rules} score, {number(summary['score'])}, does not reach --fail-under {args.fail_under:g}.")

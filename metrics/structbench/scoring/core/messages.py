@@ -35,7 +35,7 @@ def plain_object(value: Any) -> Any:
     if isinstance(value, type):
         return value
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", by_alias=True, warnings=False)
+        return value.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False)
     if hasattr(value, "__dataclass_fields__"):
         return dataclasses.asdict(value)
     return value.tolist() if hasattr(value, "tolist") else value

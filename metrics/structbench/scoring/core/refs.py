@@ -58,7 +58,7 @@ def mapped(node: dict[str, Any], keyword: str) -> dict[str, Any]:
 def in_place(root: Any, start: list[Any]) -> list[dict[str, Any]]:
     """The given subschemas, and every other that may describe the same value as they do."""
     found: dict[int, dict[str, Any]] = {}
-    pending = list(start)
+    pending = list(start)[::-1]
     while pending:
         node = pending.pop()
         if not isinstance(node, dict) or id(node) in found:
@@ -98,3 +98,21 @@ def branching(root: Any) -> int:
 
 def _leads_on(node: Any) -> bool:
     return isinstance(node, dict) and bool(node) and node.get("type") not in ("string", "number", "integer", "boolean")
+
+
+_MAPS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies", "schemas")
+_DATA = ("enum", "const", "default", "examples", "example")
+
+
+def subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    """Every schema in a document. The caller may change each before its own subschemas are reached."""
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, dict):
+            yield node
+            for keyword, value in node.items():
+                if keyword not in _DATA:
+                    pending += value.values() if keyword in _MAPS and isinstance(value, dict) else [value]

@@ -60,7 +60,7 @@ def judged(
     value: float,
     metrics: Mapping[str, float],
     reason: Reason,
-    answer: str,
+    answer: str | None,
     findings: Sequence[Finding],
     right: tuple[Path, ...] | None = None,
 ) -> Score:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .messages import read_reply
+from .messages import plain_object, read_reply
 from .reply import Reply
 from .result import BadColumn
-from .values import is_null
+from .values import is_null, without_nulls
 
 Row = Mapping[str, Any]
 
@@ -15,6 +15,17 @@ Row = Mapping[str, Any]
 COLUMNS = ("id", "schema", "gold", "task_type", "subset", "meta")
 # Some baselines take their answer from the prompt.
 WITH_PROMPT = (*COLUMNS, "prompt")
+
+
+class FromStruct(dict[str, Any]):
+    """Gold out of an Arrow struct column, where each row gains the other rows' keys as nulls. An answer may omit those."""
+
+
+def _of_dataset(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    for name, mend in (("gold", FromStruct), ("schema", without_nulls)):
+        if name in columns:
+            columns[name] = [mend(cell) if isinstance(cell, dict) else cell for cell in columns[name]]
+    return columns
 
 
 def as_replies(replies: Any) -> list[Reply]:
@@ -38,7 +49,7 @@ def as_rows(rows: Any, columns: Sequence[str] = COLUMNS) -> list[Row]:
         return _from_columns(rows, columns)
     if hasattr(rows, "select_columns") and hasattr(rows, "num_rows"):
         wanted = [name for name in columns if name in rows.column_names] or rows.column_names
-        return _from_columns(rows.select_columns(wanted).with_format(None)[:], columns)
+        return _from_columns(_of_dataset(rows.select_columns(wanted).with_format(None)[:]), columns)
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
         wanted = [name for name in columns if name in rows.columns] or list(rows.columns)
         return _from_columns({name: rows[name].tolist() for name in wanted}, columns)
@@ -79,6 +90,12 @@ def paired(replies: Any, rows: Any, columns: Sequence[str] = COLUMNS) -> tuple[l
     return texts, listed
 
 
+def _parsed_column(value: Any) -> Any:
+    if (plain := plain_object(value)) is value:
+        raise TypeError
+    return plain
+
+
 def column_text(row: Row, column: str) -> str | None:
     """A JSON column as text. Objects that the caller already parsed are accepted too."""
     value = row.get(column)
@@ -87,7 +104,7 @@ def column_text(row: Row, column: str) -> str | None:
     if is_null(value):
         return None
     try:
-        return json.dumps(value)
+        return json.dumps(value, default=_parsed_column)
     except (TypeError, ValueError):
         raise BadColumn(column, f"must be JSON text, not {type(value).__name__}") from None
 
@@ -98,6 +115,15 @@ def row_hash(row: Row) -> str:
 
     content = "\0".join(column_text(row, column) or "" for column in ("schema", "gold"))
     return hashlib.sha256(content.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def meta_of(row: Row) -> Mapping[str, Any]:
+    """Empty where the row has none, or none that can be read."""
+    try:
+        meta = json.loads(column_text(row, "meta") or "{}")
+    except (ValueError, RecursionError):
+        return {}
+    return meta if isinstance(meta, dict) else {}
 
 
 def required(text: str | None, column: str) -> str:

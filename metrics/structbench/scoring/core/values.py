@@ -1,6 +1,6 @@
 """JSON values, and the paths into them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -83,6 +83,15 @@ def path_text(path: Sequence[str | int]) -> str:
 
 @lru_cache(maxsize=20_000)
 def field_name(path: Path) -> str:
-    """A path less its positions, such as `items[].sku`."""
-    text = "".join(["[]" if isinstance(step, int) else _step_text(step) for step in path])
+    """A path less its positions, such as `items[].sku`. It may begin with a tool's name, whose dots are its own."""
+    steps = ["[]" if isinstance(step, int) else _step_text(step) for step in path]
+    text = "".join([path[0], *steps[1:]] if len(path) > 1 and isinstance(path[0], str) else steps)
     return text.removeprefix(".") or "the root"
+
+
+def without_nulls(value: Any, only: Container[Path] | None = None, path: Path = ()) -> Any:
+    """Less the members of objects that are null, at every depth or at `only` these places."""
+    if isinstance(value, dict):
+        kept = (key for key in value if value[key] is not None or (only is not None and (*path, key) not in only))
+        return {key: without_nulls(value[key], only, (*path, key)) for key in kept}
+    return [without_nulls(item, only, (*path, n)) for n, item in enumerate(value)] if isinstance(value, list) else value

@@ -5,6 +5,7 @@ import re
 from ..core.limits import Limit, check_size
 from ..core.reply import Reply
 from ..core.result import Failure
+from .calls import begins_with_call, harmony_calls, marked_calls
 from .reasoning import IsDocument, without_reasoning
 
 _CLOSERS = re.compile(r"(?:\s|`|<\|END_CODE\|>|</repaired_json>)*+", re.IGNORECASE)
@@ -17,12 +18,22 @@ def cut_off(answer: str | None = None) -> Failure:
     )
 
 
+def said(reply: Reply, is_document: IsDocument | None = None) -> Reply:
+    """The reply less its reasoning. Where it has calls, what it says beside them is of no account."""
+    if calls := reply.calls or harmony_calls(reply.text):
+        check_size("".join([call.arguments for call in calls]))
+        return reply._replace(text="" if len(calls) == 1 or not reply.calls else reply.text, calls=calls)
+    text = without_reasoning(reply.text, is_document)
+    return reply if text is reply.text else reply._replace(text=text)
+
+
 def delivered(reply: Reply, is_document: IsDocument | None = None, wrapper: tuple[str, str] = ("", "")) -> Reply:
     """A reply whose text is the arguments of its one tool call, or else what it said outside its reasoning."""
-    if len(reply.calls) == 1:
-        check_size(reply.calls[0].arguments)
-        return reply._replace(text=reply.calls[0].arguments.join(wrapper))
-    text = without_reasoning(reply.text, is_document)
+    reply = said(reply, is_document)
+    calls = reply.calls or (marked_calls(reply.text) if begins_with_call(reply.text) else ())
+    if len(calls) == 1:
+        return reply._replace(text=calls[0].arguments.join(wrapper))
+    text = without_reasoning(reply.text, is_document) if reply.calls else reply.text
     if (not text or text.isspace()) and not reply.cut_off:
         if reply.calls:
             raise Failure("empty", f"the reply makes {len(reply.calls):,} tool calls, so none of them is its answer")

@@ -1,5 +1,7 @@
-"""Validation as lm-eval 0.4.13 does it for JSONSchemaBench, faults included."""
+"""Validation as the benchmarks' own scorers do it, faults included: lm-eval 0.4.13's, and plain draft 7."""
 
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import jsonschema
@@ -12,7 +14,8 @@ from .drafts import OFFLINE, first_violation, guarded_drafts
 from .patterns import PYTHON, check_python
 
 _DRAFT = jsonschema.Draft202012Validator
-_VALIDATOR = guarded_drafts(PYTHON, {})[_DRAFT]
+_DRAFTS = guarded_drafts(PYTHON, {})
+_VALIDATOR = _DRAFTS[_DRAFT]
 
 _FORMATS = jsonschema.FormatChecker()
 for _name in ("uuid", "ipv4", "ipv6"):
@@ -75,7 +78,17 @@ class PublishedSchema:
         if self._unusable is not None:
             cause = f"the schema is not valid draft 2020-12: {self._unusable}"
             return breach((), f"published rules fail every answer, as {cause}")
-        try:
-            return first_violation(self._validator, value)
-        except Exception as error:
-            return breach((), f"published rules fail the answer, as the validator could not follow the schema: {error}")
+        return _violation(self._validator, value)
+
+
+def _violation(validator: Any, value: Any) -> Finding | None:
+    try:
+        return first_violation(validator, value)
+    except Exception as error:
+        return breach((), f"published rules fail the answer, as the validator could not follow the schema: {error}")
+
+
+@lru_cache(maxsize=256)
+def draft_7(text: str) -> Callable[[Any], Finding | None]:
+    """Validation under draft 7 whatever the schema declares, and without formats."""
+    return partial(_violation, _DRAFTS[jsonschema.Draft7Validator](column_json(text, "schema"), registry=OFFLINE))

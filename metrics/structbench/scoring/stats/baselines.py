@@ -18,6 +18,7 @@ BASELINES = {
     "filler": "a dummy built from the schema or the listed paths alone",
     "schema_copy": "a copy of the schema",
     "source_copy": "the task's own source, handed back",
+    "no_call": "never calling a tool",
     "json_repair": "what the json-repair package makes of the broken text",
 }
 # Per subset. Beyond this, a sample that depends only on the rows' ids stands for the rest.

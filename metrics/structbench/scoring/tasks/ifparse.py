@@ -1,13 +1,12 @@
 """ifparse: turn a log line into a bare JSON object."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
 from ..core.findings import Finding
 from ..core.reply import Reply
 from ..core.result import Failure, Grader, Score, judged
-from ..core.rows import Row, column_json
+from ..core.rows import Row, column_json, meta_of
 from ..core.values import Path
 from ..fields.grounding import LogLine
 from ..fields.leaves import VALUE_METRICS, Difference, Expected
@@ -62,11 +61,7 @@ def published(schema: str | None, gold: str | None) -> Grader:
 
 def log_line(row: Row) -> str | None:
     """The line that the row asks about, where its `meta` has it."""
-    meta = row.get("meta")
-    try:
-        line = (json.loads(meta) if isinstance(meta, str) else meta or {}).get("raw_log")
-    except (ValueError, AttributeError, TypeError):
-        return None
+    line = meta_of(row).get("raw_log")
     return line if isinstance(line, str) and line.strip() else None
 
 

@@ -25,6 +25,16 @@ def schema_filler(row: Row) -> str | None:
     return None if schema is None else json.dumps(filler(schema, schema))
 
 
+def first_tool(row: Row) -> str | None:
+    """A call of the first tool, with a filler for its arguments."""
+    tools = json.loads(column_text(row, "schema") or "[]")
+    return (
+        json.dumps([{"name": tool["name"], "arguments": filler(*[tool.get("parameters")] * 2)} for tool in tools[:1]])
+        if tools
+        else None
+    )
+
+
 def _grown(node: Any, path: tuple[str | int, ...]) -> Any:
     if not path:
         return "a" if node is None else node

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..core.result import Grader
-from ..core.rows import Row, column_text
+from ..core.rows import Row, column_json, column_text
 from ..parse.code_blocks import BEGIN, END
+from .bfcl import published as bfcl_published
 from .complex_json import published as complex_json_published
 from .complex_json import strict as complex_json_strict
+from .extraction import strict as extraction_strict
 from .gold import DATA, Layout, structeval
 from .ifparse import log_line
 from .ifparse import published as ifparse_published
@@ -17,12 +19,16 @@ from .jsonschema import strict as jsonschema_strict
 from .schema_repair import CLOSE, OPEN
 from .schema_repair import published as repair_published
 from .schema_repair import strict as repair_strict
-from .shortcuts import Shortcut, path_filler, quoted, repaired, schema_copy, schema_filler
+from .shortcuts import Shortcut, first_tool, path_filler, quoted, repaired, schema_copy, schema_filler
+from .sob import published as sob_published
+from .sob import published_text as sob_text_published
 from .structeval_text import has_values
 from .structeval_text import published as text_published
 from .structeval_text import strict as text_strict
 from .structeval_visual import published as visual_published
 from .structeval_visual import strict as visual_strict
+from .tool_call import strict as tool_call_strict
+from .tools import CALLS, NO_CALL
 
 # From a row's `schema` and `gold`, and its `source` if its task type has one, to its grader.
 Rules = Callable[..., Grader]
@@ -56,6 +62,12 @@ class TaskType(NamedTuple):
     checks_values: tuple[Callable[[Row], bool], Callable[[Row], bool]] = (_always, _always)
     # The baselines besides the best constant.
     shortcuts: Mapping[str, Shortcut] = _OF_SCHEMA
+    # Whether `schema` holds tools, and the reply's calls are its answer. Otherwise it holds the answer's JSON Schema.
+    tools: bool = False
+    # False where strict rules look at gold themselves, and a benchmark's row is kept though its gold is at fault.
+    gold_must_validate: bool = True
+    # The strict metric that a shaped reward pays for, where the value is all or nothing.
+    partial_credit: str | None = None
 
     def wrap(self, answer: str) -> str:
         return f"{self.wrapper[0]}{answer}{self.wrapper[1]}"
@@ -69,7 +81,12 @@ TASK_TYPES = {
     "jsonschema": TaskType(
         "jsonschemabench", jsonschema_published, jsonschema_strict, reads_gold=False, checks_values=(_never, _never)
     ),
-    "complex_json": TaskType("complex-json", complex_json_published, complex_json_strict),
+    "complex_json": TaskType(
+        "complex-json",
+        complex_json_published,
+        complex_json_strict,
+        shortcuts={"source_copy": quoted(r"\n```json\n(.*)\n```\n\n1\. ")},
+    ),
     "schema_repair": TaskType(
         "schema-repair",
         repair_published,
@@ -97,6 +114,18 @@ TASK_TYPES = {
     "structeval_visual": TaskType(
         "structeval", visual_published, visual_strict, _MARKERS, visual=True, gold=structeval("visual"), shortcuts={}
     ),
+    "extraction": TaskType("extraction", sob_published, extraction_strict, gold_must_validate=False),
+    "sob_text": TaskType("extraction", sob_text_published, extraction_strict, gold_must_validate=False),
+    "tool_call": TaskType(
+        "tool-calls",
+        bfcl_published,
+        tool_call_strict,
+        gold=CALLS,
+        shortcuts={"filler": first_tool, "no_call": lambda row: NO_CALL},
+        tools=True,
+        gold_must_validate=False,
+        partial_credit="argument_f1",
+    ),
 }
 
 
@@ -107,6 +136,18 @@ def checks_values(row: Row, rules: str) -> bool:
 def is_visual(row: Row) -> bool:
     kind = TASK_TYPES.get(str(row.get("task_type")))
     return kind is not None and kind.visual
+
+
+def has_tools(row: Row) -> bool:
+    return TASK_TYPES[row["task_type"]].tools
+
+
+def wants_a_list(row: Row) -> bool:
+    """Whether a list is what the row asks for, so that one in a file is no list of samples."""
+    gold, schema = column_text(row, "gold") or "", column_json(column_text(row, "schema") or "null", "schema")
+    return not has_tools(row) and (
+        gold.lstrip().startswith("[") or (isinstance(schema, dict) and schema.get("type") == "array")
+    )
 
 
 def language_of(row: Row) -> str:

@@ -1,0 +1,54 @@
+"""The Structured Output Benchmark: answer a question about a text with JSON that follows a schema."""
+
+from collections.abc import Iterator
+
+from structbench.data.rows import Entry, Task, json_column
+
+from ..builder import About, Builder, Upstream
+from ..sources import Columns, SourceRow
+
+
+def _modality(row: SourceRow) -> str:
+    """Upstream's default config is the text one. A local copy may show its config only in its path."""
+    names = (row.config, row.path.name.partition(".")[0], row.path.parent.name)
+    return next((kind for kind in ("image", "audio") for name in names if kind in name.lower()), "text")
+
+
+class Sob(Builder):
+    about = About(
+        name="sob",
+        title="Structured Output Benchmark",
+        task="Answer a question about a text with JSON that follows a schema",
+        citation="JigsawStack, https://github.com/JigsawStack/sob",
+        configs=("sob-text", "sob-image", "sob-audio"),
+        upstream=Upstream(
+            "interfaze-ai/sob",
+            None,
+            "mit, with texts under cc-by-sa-4.0 (HotpotQA), odc-by (olmOCR-bench) and cc-by-4.0 (AMI)",
+            Columns(
+                {name: [name] for name in ("record_id", "context", "question", "json_schema", "ground_truth")},
+                {"schema_complexity": ["schema_complexity"]},
+            ),
+        ),
+        caveat="The prompt's wording is ours. Rows weigh the same, where upstream's leaderboard weighs harder ones more.",
+        original=False,
+    )
+
+    def read(self) -> Iterator[Entry]:
+        for config in self.source.configs if self.source else ():
+            assert self.source is not None
+            has_test = "test" in self.source.splits(config)
+            for row in self.source.rows(config):
+                fields, modality = row.fields, _modality(row)
+                if modality == "text" and has_test and row.split != "test":
+                    continue
+                schema, name = json_column(fields["json_schema"]), str(fields["record_id"])
+                prompt = (
+                    f"Answer the question from the text alone.\n\nText:\n{fields['context']}\n\nQuestion:\n{fields['question']}\n\n"
+                    f"Schema:\n{schema}\n\nReply with JSON that follows the schema, and nothing else. "
+                    "Use null where the text has no answer."
+                )
+                meta = {"upstream_id": name, "schema_complexity": fields.get("schema_complexity")}
+                task_type = "sob_text" if modality == "text" else "extraction"
+                task = Task(task_type, prompt, schema, json_column(fields["ground_truth"]), meta)
+                yield Entry(f"sob-{modality}", "test", name, task, self.about.name, row.place)
