@@ -2,12 +2,12 @@
 
 import html
 import json
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import pyarrow.parquet
 import yaml
 
 from structbench import __version__
@@ -15,11 +15,18 @@ from structbench.data.manifest import Manifest, data_files
 from structbench.data.rows import COLUMNS
 from structbench.scoring.core.reasons import SCORED_REASONS, UNSCORED_REASONS
 from structbench.scoring.core.version import signature
+from structbench.scoring.stats.baselines import BASELINES
+from structbench.scoring.tasks.table import TASK_TYPES, right_answer
 from structbench_builders.builder import GENERATED
-from structbench_builders.catalog import ALL, BUILDERS
+from structbench_builders.catalog import ALL, BUILDERS, UNIONS
+
+from .configs import BASELINE_ROWS, describe, first_rows, usual_split
 
 # A build does not know where it will be pushed. `push` puts the real name in its place.
 PLACEHOLDER = "NAMESPACE/structbench"
+
+# What the metric needs where structbench itself is not installed.
+INSTALL = 'pip install datasets evaluate "jsonschema[format]" jsonschema-rs rapidfuzz regex scipy toml xmltodict'
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -34,6 +41,9 @@ _TEMPLATES.globals.update(
     scored_reasons=SCORED_REASONS,
     unscored_reasons=UNSCORED_REASONS,
     signature=signature("strict"),
+    task_types=TASK_TYPES,
+    baselines=BASELINES,
+    install=INSTALL,
 )
 _TAGS = ["structured-output", "json-schema", "benchmark"]
 _SIZES = ((10**3, "n<1K"), (10**4, "1K<n<10K"), (10**5, "10K<n<100K"), (10**6, "100K<n<1M"))
@@ -50,24 +60,41 @@ def _licence(manifest: Manifest) -> str:
     return "mit" if all(source["licence"] == "mit" for source in read) else "other"
 
 
-def _example(manifest: Manifest, folder: Path) -> dict[str, Any]:
+def _fenced(text: str) -> str:
+    text = text if len(text) <= 1500 else text[:1500] + "\n[...]"
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _example(manifest: Manifest, folder: Path, candidates: list[str]) -> dict[str, Any] | None:
     """A short row: a generated one where there is any."""
-    configs = manifest["configs"]
-    config = "ifparse-syslog" if "ifparse-syslog" in configs else next(name for name in configs if name != ALL)
-    split = GENERATED if GENERATED in configs[config] else next(iter(configs[config]))
-    with pyarrow.parquet.ParquetFile(folder / configs[config][split]["files"][0]["path"]) as file:
-        row = min(next(file.iter_batches(20)).to_pylist(), key=lambda row: len(row["prompt"]))
-    shortened = {name: text if text is None or len(text) <= 1500 else text[:1500] + "..." for name, text in row.items()}
-    return {"config": config, "split": split, "json": json.dumps(shortened, indent=2)}
+    if not candidates:
+        return None
+    config = "ifparse-syslog" if "ifparse-syslog" in candidates else candidates[0]
+    splits = manifest["configs"][config]
+    split = GENERATED if GENERATED in splits else usual_split(splits)
+    row = min(first_rows(splits[split], folder)[:20], key=lambda row: len(row["prompt"]))
+    answer = right_answer(row)
+    return {"config": config, "id": row["id"], "prompt": _fenced(row["prompt"]), "answer": answer and _fenced(answer)}
 
 
-def dataset_card(manifest: Manifest, folder: Path) -> str:
+def dataset_card(manifest: Manifest, folder: Path, quote_own: bool = False) -> str:
+    """A user's own rows are quoted only with `quote_own`."""
     configs = manifest["configs"]
+    own = [name for name, source in manifest["sources"].items() if source["origin"] == "own"]
+    single = [name for name in configs if name != ALL and name not in UNIONS]
+    shown = "ifparse-syslog" if "ifparse-syslog" in single else single[0]
+    facts = {name: describe(configs[name], folder) for name in single}
+    in_build = {
+        name: builder.about
+        for name, builder in BUILDERS.items()
+        if name not in own and not set(builder.about.configs).isdisjoint(set(single) - set(own))
+    }
     total = sum(file["rows"] for file in data_files(manifest).values())
     metadata = {
         "pretty_name": "structbench",
         "license": _licence(manifest),
-        "language": ["en"],
+        **({"language": ["en"]} if in_build else {}),
         "task_categories": ["text-generation"],
         "tags": _TAGS,
         "size_categories": [next((label for bound, label in _SIZES if total < bound), "1M<n<10M")],
@@ -94,8 +121,42 @@ def dataset_card(manifest: Manifest, folder: Path) -> str:
             for name, splits in configs.items()
         ],
     }
-    example = _example(manifest, folder)
-    return _card(metadata, "dataset.md.jinja", manifest=manifest, repo=PLACEHOLDER, columns=COLUMNS, example=example)
+    return _card(
+        metadata,
+        "dataset.md.jinja",
+        manifest=manifest,
+        repo=PLACEHOLDER,
+        columns=COLUMNS,
+        example=_example(manifest, folder, own if quote_own and own else [name for name in single if name not in own]),
+        shown={"config": shown, "split": usual_split(configs[shown])},
+        facts=facts,
+        benchmarks=in_build,
+        task_types={
+            row["task_type"] for name in single for row in first_rows(configs[name][usual_split(configs[name])], folder)
+        },
+        own=own,
+        baseline_rows=BASELINE_ROWS,
+    )
+
+
+def with_leaderboard(card: str, table: str, page: str) -> str:
+    """The table stands above the configs, where a visitor sees it first."""
+    return card.replace(
+        "\n## Configs\n",
+        f"\n## Leaderboard\n\n{table}\n\n[Charts and answers](https://huggingface.co/spaces/{page})\n\n## Configs\n",
+        1,
+    )
+
+
+def leaderboard_card(repo: str) -> str:
+    metadata = {
+        "title": "structbench leaderboard",
+        "emoji": "🧱",
+        "sdk": "static",
+        "tags": ["leaderboard", *_TAGS],
+        "datasets": [repo],
+    }
+    return _card(metadata, "leaderboard.md.jinja", repo=repo)
 
 
 def metric_card(repo: str) -> str:

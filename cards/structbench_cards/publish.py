@@ -1,6 +1,8 @@
 """Upload a built dataset and the metric to the Hub."""
 
 import re
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,13 +10,17 @@ import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError
 
 from structbench import __version__
+from structbench.api import open_models
 from structbench.data import manifest as manifests
 from structbench.data.locations import first_line
 from structbench.errors import InputError
+from structbench.files import atomic
+from structbench.reports.pages import report
+from structbench.runs.leaderboard import Leaderboard, leaderboard
 from structbench_builders.build import CARD
 
 from .bundle import metric_files
-from .cards import PLACEHOLDER
+from .cards import PLACEHOLDER, leaderboard_card, with_leaderboard
 
 _TAG = f"v{__version__}"
 
@@ -39,7 +45,9 @@ def _objections(manifest: manifests.Manifest, private: bool | None, allow_unknow
     return objections
 
 
-def _dataset_files(folder: Path, manifest: manifests.Manifest, repo: str) -> dict[str, bytes | Path]:
+def _dataset_files(
+    folder: Path, manifest: manifests.Manifest, repo: str, board: Leaderboard | None
+) -> dict[str, bytes | Path]:
     """Only what the manifest lists: whatever else lies in the folder stays here."""
     files: dict[str, bytes | Path] = {}
     for name, file in manifests.data_files(manifest).items():
@@ -47,6 +55,8 @@ def _dataset_files(folder: Path, manifest: manifests.Manifest, repo: str) -> dic
             raise InputError(f"{folder / name} is missing or has changed since the build; build again")
         files[name] = folder / name
     card = (folder / CARD).read_bytes().replace(PLACEHOLDER.encode(), repo.encode())
+    if board:
+        card = with_leaderboard(card.decode(), board.text(markdown=True), f"{repo}-leaderboard").encode()
     return {CARD: card, manifests.NAME: folder / manifests.NAME, **files}
 
 
@@ -83,19 +93,45 @@ def _commit(api: huggingface_hub.HfApi, upload: Upload, existing: list[str]) -> 
 
 
 def plan_uploads(
-    folder: Path, namespace: str, *, private: bool | None = None, allow_unknown_licence: bool = False
+    folder: Path,
+    namespace: str,
+    *,
+    private: bool | None = None,
+    allow_unknown_licence: bool = False,
+    results: Sequence[Path] = (),
 ) -> list[Upload]:
     """What `push` would send. This contacts nothing. `private` must be chosen for a build with your own data."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", namespace, re.ASCII):
         raise InputError(f"--namespace {namespace}: give just your Hub user or organisation, such as my-team")
     repo, manifest = f"{namespace}/structbench", manifests.read_manifest(folder)
+    board = leaderboard(*open_models(results, dataset=folder, no_render=True)) if results else None
     uploads = [
-        Upload(repo, "dataset", _dataset_files(folder, manifest, repo), r"data/[^/]+/[^/]+-[0-9a-f]{16}\.parquet"),
+        Upload(
+            repo, "dataset", _dataset_files(folder, manifest, repo, board), r"data/[^/]+/[^/]+-[0-9a-f]{16}\.parquet"
+        ),
         Upload(repo, "space", dict(metric_files(repo)), r"\w+\.py"),
     ]
+    if board:
+        page = {CARD: leaderboard_card(repo), "index.html": report(board, title=f"Leaderboard of {repo}")}
+        uploads.append(
+            Upload(
+                f"{repo}-leaderboard",
+                "space",
+                {name: text.encode("utf-8", "backslashreplace") for name, text in page.items()},
+                "",
+            )
+        )
     if objections := _objections(manifest, private, allow_unknown_licence):
-        raise InputError("\n".join(objections))
+        raise InputError(*objections)
     return uploads
+
+
+def write_uploads(uploads: list[Upload], out: Path) -> None:
+    """A folder for each repository, such as `dataset-structbench`, with what would go there."""
+    for upload in uploads:
+        for name, content in upload.files.items():
+            with atomic.replacing(out / f"{upload.kind}-{upload.repo.partition('/')[2]}" / name) as temporary:
+                temporary.write_bytes(content) if isinstance(content, bytes) else shutil.copyfile(content, temporary)
 
 
 def push(uploads: list[Upload], private: bool = False) -> list[str]:
@@ -110,6 +146,6 @@ def push(uploads: list[Upload], private: bool = False) -> list[str]:
         raise
     except Exception as error:
         raise InputError(
-            f"the push to {api.endpoint} failed: {first_line(error)}\n"
-            f"Check the network, and that the token may write to {uploads[0].repo}. Pushing again is safe."
+            f"the push to {api.endpoint} failed: {first_line(error)}",
+            f"Check the network, and that the token may write to {uploads[0].repo}. Pushing again is safe.",
         ) from None

@@ -72,8 +72,9 @@ def _open_source(name: str, plan: Plan, scratch: Path) -> Source | None:
             log.warning("%s is left out: %s. Give a local copy with --source %s=PATH.", name, error, name)
             return None
         raise InputError(
-            f"{name}: {error}\nGive a local copy with --source {name}=PATH, build without upstream rows with --offline, "
-            "or leave this benchmark out with --only."
+            f"{name}: {error}",
+            f"Give a local copy with --source {name}=PATH, build without upstream rows with --offline, "
+            "or leave this benchmark out with --only.",
         ) from None
     return Source(name, location, upstream.columns, plan.columns.get(name, {}))
 

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from .integrations.trl import make_reward as make_reward
     from .integrations.trl import reward as reward
     from .integrations.trl import to_chat as to_chat
-    from .reports.page import report as report
+    from .reports.pages import report as report
     from .runs.comparison import compare as compare
+    from .runs.leaderboard import leaderboard as leaderboard
     from .runs.results import Results as Results
     from .runs.results import load_results as load_results
     from .scoring.core.findings import Finding as Finding
@@ -34,8 +35,9 @@ _MODULES = {
     "errors": "InputError",
     "generation.loop": "run",
     "integrations.trl": "make_reward reward to_chat",
-    "reports.page": "report",
+    "reports.pages": "report",
     "runs.comparison": "compare",
+    "runs.leaderboard": "leaderboard",
     "runs.results": "Results load_results",
     "scoring.core.findings": "Finding",
     "scoring.core.result": "Score",

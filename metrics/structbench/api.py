@@ -1,21 +1,25 @@
 """From files of replies to results, on either engine."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-from .data.dataset import Source, config_names
+from .data.dataset import Source, config_names, level_numbers
 from .errors import InputError, check_choice, check_range, require_extra
 from .files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
 from .files.records import read_records
 from .runs import stored
 from .runs.lines import Result
 from .runs.matching import select
+from .runs.models import check_files
 from .runs.native import ColumnChoice
-from .runs.readers import first_record
+from .runs.readers import first_record, read_predictions
 from .runs.results import Results, load_results
-from .runs.scoring import Scorer, rule_sets, score_locally
+from .runs.scoring import Price, Scorer, read_price, rule_sets, score_locally
 from .runs.structeval_files import StructEvalFiles
+from .scoring.core.vision import Vision
 from .scoring.tasks.table import is_visual
 from .visual.options import VisualOptions, vision_for
 
@@ -27,6 +31,9 @@ def score_files(
     schema: Any = None,
     config: str | Sequence[str] | None = None,
     split: str | None = None,
+    level: int | Sequence[int] | None = None,
+    model: str | None = None,
+    price: Price | None = None,
     rules: str | Sequence[str] | None = None,
     id_column: str | None = None,
     prediction_column: str | None = None,
@@ -50,23 +57,25 @@ def score_files(
     check_range("workers", workers, 1)
     names, target, wanted = as_paths(files), optional_path(out), rule_sets(rules)
     evaluation, pictures, code = map(optional_path, (output_path, img_path, non_renderable_output_dir))
-    choice = ColumnChoice(id_column, prediction_column)
+    choice = ColumnChoice(id_column, prediction_column, model=model)
     with input_files(names) as found:
         refuse_overwriting(found, target)
-        selection, choice = select(dataset, config_names(config), split, found[0], choice, schema)
+        selection, choice = select(dataset, config_names(config), split, found, choice, schema)
+        selection, prices = replace(selection, levels=level_numbers(level)), read_price(price)
+        check_files(names, choice)
         if engine == "ray":
             require_extra("ray", "ray")
             if visual.get("judge") or evaluation or pictures or code:
                 raise InputError("--engine ray does not render or judge; score visual rows with the local engine")
             from .integrations.ray import score_on_ray
 
-            return score_on_ray(found, selection, wanted, choice, target, ray_address)
+            return score_on_ray(found, selection, Scorer(wanted, Vision(), price=prices), choice, target, ray_address)
         if target:
             stored.check_path(target)
         with vision_for(visual) as vision:
             theirs = StructEvalFiles(wanted[0], vision, pictures, code)
             watch = theirs.add if evaluation or pictures or code else None
-            scorer = Scorer(wanted, vision, workers)
+            scorer = Scorer(wanted, vision, workers, prices)
             results = score_locally(
                 found, selection, scorer, choice, names=names, visual=visual, watch=watch, progress=progress
             )
@@ -83,9 +92,44 @@ def open_results(file: PathLike, **options: Any) -> Results:
     with input_files([name]) as files:
         choice = ColumnChoice(options.get("id_column"), options.get("prediction_column"))
         are_stored = stored.is_results(first_record(files[0], choice))
-        results = load_results(files) if are_stored else score_files(files, **options)
+        results = load_results(files, model=options.get("model")) if are_stored else score_files(files, **options)
     results.files = [name]
     return results
+
+
+def open_models(files: Iterable[PathLike], **options: Any) -> list[Results]:
+    """A `Results` for each model in these files of replies or of results. One model's files that share no row are merged."""
+    choice = ColumnChoice(
+        options.get("id_column"),
+        options.get("prediction_column"),
+        with_tasks=options.get("dataset") is None,
+        schema="true" if options.get("schema") else None,
+    )
+    groups: list[tuple[str | None, list[Path], set[str], bool]] = []
+    for name in as_paths(files):
+        if not name.is_file() and not name.is_dir():
+            groups.append((None, [name], set(), True))
+            continue
+        answered: dict[str | None, set[str]] = defaultdict(set)
+        with input_files([name]) as found:
+            are_stored = stored.is_results(first_record(found[0], choice))
+            for path in found:
+                for entry in stored.read_lines(path) if are_stored else read_predictions(path, choice):
+                    answered[entry.model].add(entry.id)
+        named: list[str | None] = [model for model in answered if model]
+        for model in named or [None]:
+            same = (group for group in groups if model and group[0] == model and not (are_stored or group[3]))
+            if group := next((group for group in same if group[2].isdisjoint(answered[model])), None):
+                group[1].append(name)
+                group[2].update(answered[model])
+            else:
+                groups.append((model, [name], answered[model], are_stored))
+    return [
+        open_results(names[0], **options, model=model)
+        if len(names) == 1
+        else score_files(names, **options, model=model)
+        for model, names, _, _ in groups
+    ]
 
 
 class Rendered(NamedTuple):
@@ -128,7 +172,7 @@ def render_file(
         theirs = StructEvalFiles(
             rules, vision, optional_path(img_output_path), optional_path(non_renderable_output_dir)
         )
-        selection, choice = select(dataset, config_names(config), split, path, choice, schema)
+        selection, choice = select(dataset, config_names(config), split, [path], choice, schema)
         score_locally([path], selection, Scorer(rule_sets(rules), vision), choice, watch=watch, progress=progress)
     if output_path or ("raw_output_metric" in first_record(path, choice) and path.suffix == ".json"):
         records = [record for _, record in read_records(path, lambda names: "generation" in names)]

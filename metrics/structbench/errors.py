@@ -6,7 +6,13 @@ from collections.abc import Collection
 
 
 class InputError(Exception):
-    """Its message names the file, the place and the remedy. The command prints it without a traceback."""
+    """Its message names the file, the place and the remedy. The command prints it without a traceback.
+
+    Each argument is one line, so that a line break in a user's text cannot pass for ours.
+    """
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
 
 
 def require_extra(module: str, extra: str) -> None:

@@ -21,6 +21,7 @@ COMMANDS = {
     "score": "score a file of replies",
     "report": "write an HTML report, or a Markdown table",
     "compare": "say whether one run beats another",
+    "leaderboard": "rank several models, as a table or a page",
     "render": "save the pictures of visual replies",
     "doctor": "check, or install, what the visual formats need",
     "export": "write OpenAI batch requests or lm-eval tasks",
@@ -59,7 +60,8 @@ def main(argv: list[str] | None = None) -> int:
         status: int = args.main(args)
         sys.stdout.flush()
     except InputError as error:
-        say(f"structbench: error: {error}")
+        for line in (f"structbench: error: {error.args[0]}", *error.args[1:]):
+            say(line)
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from structbench.generation.settings import CONSTRAINED_MODES, TOOL_MODES
 from structbench.scoring.core.version import RULE_SETS
 
 
@@ -45,14 +46,17 @@ def add_request(parser: argparse.ArgumentParser) -> None:
     add("--model", required=True, help="the model's name")
     add_dataset(parser, required=True)
     add("--limit", type=at_least(1), metavar="N", help="rows of each config")
+    add_level(parser)
+    add("--system", metavar="TEXT", help="a system message for every request")
     add("--temperature", type=between(0), default=0.0, help="default: 0")
     add("--max-tokens", type=at_least(1), default=2048, metavar="N", help="default: 2048")
     add("--samples", type=at_least(1), default=1, metavar="N", help="replies for each row")
     add("--few-shot", type=at_least(0), default=0, metavar="N", help="worked examples from `generated`")
     add("--constrained", action="store_true", help="pass each row's schema as response_format")
+    add("--constrained-mode", choices=CONSTRAINED_MODES, help="how to pass it (default: as the endpoint needs)")
     add(
         "--tools",
-        choices=["native", "prompt", "answer"],
+        choices=TOOL_MODES,
         default="native",
         help="send a row's tools through the API (default) or in its prompt; or force a call that holds a row's answer",
     )
@@ -69,11 +73,39 @@ def add_dataset(parser: argparse.ArgumentParser, required: bool) -> None:
     parser.add_argument("--split", help=f"default: {fallback}")
 
 
-def add_file_options(parser: argparse.ArgumentParser) -> None:
+def add_level(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--level",
+        type=int,
+        choices=range(1, 6),
+        action="append",
+        default=[],
+        help="of the split challenge; may be repeated",
+    )
+
+
+def add_price(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--price", metavar="IN,OUT", help="of a million tokens, where the server gives no cost")
+
+
+def add_file_options(parser: argparse.ArgumentParser, scores: bool = True) -> None:
     add_dataset(parser, required=False)
+    if scores:
+        add_level(parser)
+        add_price(parser)
     parser.add_argument("--id-column", metavar="NAME", help="where the file's own column names leave doubt")
     parser.add_argument("--prediction-column", metavar="NAME")
     add_visual(parser)
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME", help="take only this model's replies, and call unnamed ones so")
+
+
+def add_max_unscored(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-unscored", type=between(0, 1), metavar="SHARE", help="a gate fails above this (default: 0.01)"
+    )
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

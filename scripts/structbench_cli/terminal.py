@@ -14,6 +14,13 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def verdict(failures: list[str]) -> int:
+    """Say why a gate failed, and give the exit status."""
+    for failure in failures:
+        say(failure)
+    return 1 if failures else 0
+
+
 def print_results(
     results: "Results", as_json: bool = False, baselines: bool | None = None, fields: bool = False
 ) -> None:

@@ -1,6 +1,7 @@
 """What `structbench demo` shows."""
 
 import json
+import logging
 import os
 import re
 import shlex
@@ -63,6 +64,7 @@ def tour(out: Path) -> None:
     from structbench_cards.cards import dataset_card
 
     evaluate.logging.set_verbosity_error()
+    logging.getLogger("structbench").setLevel(logging.WARNING)
     folder, replies, report = (out / name for name in ("dataset", "replies.jsonl", "report.html"))
     build(Plan(offline=True, generated=_ROWS), folder, dataset_card)
     register()
@@ -94,4 +96,17 @@ def tour(out: Path) -> None:
         f"  structbench run --model MODEL --base-url URL {dataset} --config ifparse-syslog --out run.jsonl\n"
         "  structbench build --out data    (every benchmark's real rows; needs the network)\n"
         "  structbench doctor              (what StructEval's visual rows need)"
+    )
+    runs = []
+    for label, answer in _ANSWERS.items():
+        file = out / "answerers" / f"{'-'.join(re.findall(r'[a-z]+', label))}.jsonl"
+        lines_of = (
+            {"id": row["id"], "model": label, "prediction": answer(row)} for rows in loaded.values() for row in rows
+        )
+        atomic.write(file, "".join(json.dumps(record) + "\n" for record in lines_of))
+        runs.append(structbench.score_files(file, folder, no_render=True))
+    board = structbench.leaderboard(*runs)
+    structbench.report(board, out / "leaderboard.html", title="Demo: five ways of answering")
+    print(
+        f"\nThe leaderboard of those answerers, which is also in {out / 'leaderboard.html'}:\n\n{table(*board.grid(with_subsets=False))}"
     )

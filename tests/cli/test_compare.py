@@ -20,7 +20,9 @@ def passing(built, tmp_path):
 def test_a_run_does_not_differ_from_itself(built, passing):
     file = passing("a.jsonl", range(10))
     (found,) = run("compare", file, file, "--dataset", built, "--json").json()["comparisons"]
-    assert (found["difference"], found["ci95"], found["p_value"], found["flipped"]) == (0, [0, 0], 1, [])
+    assert (found["difference"], found["p_value"], found["flipped"]) == (0, 1, [])
+    # With no flip in 26 rows, the share that flips is below this at 95%.
+    assert found["ci95"] == pytest.approx([-0.1088, 0.1088], abs=1e-4)
     assert "No difference" in run("compare", file, file, "--dataset", built).out
 
 

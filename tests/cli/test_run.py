@@ -7,13 +7,13 @@ import subprocess
 import threading
 import time
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
 
 from structbench.generation import batch as export
-from structbench.generation.backends import refuses_schema
-from structbench.models.endpoint import ApiError
+from structbench.models.faults import blamed
 from structbench.scoring.tasks.table import right_answer
 from tests.support.api import Api, failure, ok
 from tests.support.command import COMMAND, read_lines, rows_of, run
@@ -81,7 +81,11 @@ def test_every_row_once_despite_faults_and_a_kill(api, options, built, tmp_path,
 
     api.reply, out = faulty, tmp_path / "run.jsonl"
     options += ["--config", "ifparse-all", "--config", "complex-json", "--retries", 10]
-    with subprocess.Popen([*COMMAND, *map(str, options)], stderr=subprocess.PIPE, text=True) as process:
+    # A background job of a shell starts with SIGINT ignored, and would hand that on.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        [*COMMAND, *map(str, options)], stderr=subprocess.PIPE, text=True, preexec_fn=heeding
+    ) as process:
         while len(api.bodies) < 49 and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(stop)
@@ -115,8 +119,8 @@ def test_an_api_error_is_unscored_and_retried_next_time(api, options, tmp_path):
         "--json",
     ]
     first = run(*options).json()
-    assert (first["score"], first["reasons"]) == (0.5, {"empty": 1, "ok": 1, "api_error": 1})
-    assert run(*options).json()["reasons"] == {"empty": 1, "ok": 2}
+    assert (first["score"], first["reasons"]) == (0.5, {"truncated": 1, "ok": 1, "api_error": 1})
+    assert run(*options).json()["reasons"] == {"truncated": 1, "ok": 2}
     assert len(read_lines(tmp_path / "run.jsonl")) == 3
 
 
@@ -228,4 +232,4 @@ def test_batch_files_stay_within_the_limits(built, tmp_path, monkeypatch, limit,
     ],
 )
 def test_json_that_an_error_quotes_is_not_its_cause(status, message, refused):
-    assert refuses_schema(ApiError(json.dumps({"error": {"message": message}}), status)) == refused
+    assert (blamed(status, {"error": {"message": message}}, constrained=True).blame == "schema") == refused

@@ -30,6 +30,24 @@ def test_results(name):
     assert run("score", name, "--dataset", "dataset", "--rules", "strict", "--json").json()["score"] == 0.75
 
 
+def test_a_run_is_extended_at_another_address(api):
+    done = run(
+        "run",
+        "--model",
+        "m",
+        "--dataset",
+        "dataset",
+        "--base-url",
+        api.base_url,
+        "--out",
+        "run.jsonl",
+        "--samples",
+        2,
+        "--json",
+    )
+    assert (done.json()["strict"]["n"], len(api.bodies)) == (8, 4)
+
+
 def test_a_run_that_was_cut_off_resumes(api):
     lines = Path("run.jsonl").read_text().replace("http://127.0.0.1:8000/v1", api.base_url).splitlines(keepends=True)
     Path("run.jsonl").write_text("".join(lines[:2]) + lines[2][:50])

@@ -77,16 +77,17 @@ class OwnBuilder(Builder):
             elif line.strip():
                 unparsed.append(f"  {path}, line {number}: {line[:160]!r}")
         if unparsed:
-            shown = "\n".join(unparsed[:_SHOWN])
+            shown = unparsed[:_SHOWN]
             if not parsed:
                 raise InputError(
-                    f"no line of {path} is a syslog or an Apache access line; for other data use --tasks\n{shown}"
+                    f"no line of {path} is a syslog or an Apache access line; for other data use --tasks", *shown
                 )
             # The lines themselves stay out of the notes, which go into a manifest that may be pushed.
             self.notes.append(
                 f"Left out {len(unparsed):,} of {parsed + len(unparsed):,} lines, which could not be parsed."
             )
-            log.warning("%s: %d lines could not be parsed, among them:\n%s", self._data.name, len(unparsed), shown)
+            for line in (f"{self._data.name}: {len(unparsed)} lines could not be parsed, among them:", *shown):
+                log.warning("%s", line)
 
     def _schemas(self, path: Path) -> _Found:
         files = [path]

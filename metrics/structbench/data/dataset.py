@@ -16,7 +16,7 @@ import pyarrow.parquet
 
 from ..errors import InputError, check_range
 from ..files.paths import PathLike
-from ..scoring.core.rows import Row, column_text
+from ..scoring.core.rows import Row, column_text, meta_of
 from . import manifest as manifests
 from .checks import RowChecker
 from .rows import COLUMNS
@@ -109,7 +109,7 @@ class Dataset:
         try:
             self._location = in_folder(folder) if folder.is_dir() else on_hub(repo, revision or None)
         except InputError as error:
-            raise InputError(f"{error}\n--dataset takes a folder made by `structbench build`, or a Hub id") from None
+            raise InputError(*error.args, "--dataset takes a folder made by `structbench build`, or a Hub id") from None
         self.own = self.files = self._location.files
 
     def splits(self, config: str, wanted: str | None = None) -> list[str]:
@@ -120,7 +120,8 @@ class Dataset:
             raise InputError(f"{config} has no split {wanted!r} in {self.name}; it has {', '.join(self.files[config])}")
         return list(self.files[config]) if wanted is None else [wanted]
 
-    def usual_split(self, config: str, wanted: str | None) -> str:
+    def usual_split(self, config: str, wanted: str | None, levels: Sequence[int] = ()) -> str:
+        wanted = wanted or (CHALLENGE if levels and CHALLENGE in self.splits(config) else None)
         splits = self.splits(config, wanted)
         splits = [split for split in splits if split != CHALLENGE] or splits
         if len(splits) > 1 and "test" not in splits:
@@ -134,11 +135,15 @@ class Dataset:
         for path in self.paths(config, split):
             yield from file_rows(path)
 
-    def sample(self, configs: Sequence[str], split: str | None, limit: int | None) -> list[Row]:
+    def sample(
+        self, configs: Sequence[str], split: str | None, limit: int | None, levels: Sequence[int] = ()
+    ) -> list[Row]:
         """Up to `limit` rows of each config. A config that gathers others takes from each in turn."""
         chosen: dict[str, Row] = {}
         for config in configs or ([ALL] if ALL in self.files else self.files):
-            rows: Iterator[Row] = self.rows(config, self.usual_split(config, split))
+            rows: Iterator[Row] = (
+                row for row in self.rows(config, self.usual_split(config, split, levels)) if is_of_level(row, levels)
+            )
             if limit is not None:
                 subsets: dict[str, list[Row]] = defaultdict(list)
                 for row in rows:
@@ -147,6 +152,10 @@ class Dataset:
                 turns = itertools.chain.from_iterable(itertools.zip_longest(*subsets.values()))
                 rows = itertools.islice(filter(None, turns), limit)
             chosen.update((row["id"], row) for row in rows)
+        if levels and not chosen:
+            raise InputError(
+                f"none of the chosen rows of {self.name} is of that --level; only the split {CHALLENGE} has levels"
+            )
         return list(chosen.values())
 
 
@@ -161,6 +170,14 @@ def file_rows(path: Path, columns: list[str] | None = None) -> Iterator[Row]:
         raise InputError(f"{path}: cannot read this part of the dataset ({error}); build it again") from None
 
 
+def is_of_level(row: Row, levels: Sequence[int]) -> bool:
+    return not levels or meta_of(row).get("level") in levels
+
+
+def level_numbers(level: int | Sequence[int] | None) -> list[int]:
+    return [level] if isinstance(level, int) else list(level or ())
+
+
 def config_names(config: str | Sequence[str] | None) -> list[str]:
     return [config] if isinstance(config, str) else list(config or ())
 
@@ -171,6 +188,7 @@ def open_dataset(
     split: str | None = None,
     *,
     limit: int | None = None,
+    level: int | Sequence[int] | None = None,
     schema: Any = None,
 ) -> Any:
     """The rows that `run` would ask for, as a `datasets.Dataset`.
@@ -182,5 +200,5 @@ def open_dataset(
     import datasets
 
     check_range("limit", limit, 1)
-    rows = Dataset(dataset, schema).sample(config_names(config), split, limit)
+    rows = Dataset(dataset, schema).sample(config_names(config), split, limit, level_numbers(level))
     return datasets.Dataset(pyarrow.Table.from_pylist(rows, _TABLE))

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: object) -> str:
@@ -15,15 +15,24 @@ def number(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
+def as_text(value: object, markdown: bool = False) -> str:
+    return (
+        re.sub(r"[\\`*_\[\]<>|&~{}$@#]|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", printable(value))
+        if markdown
+        else printable(value)
+    )
+
+
 def table(headers: Sequence[str], lines: Iterable[Sequence[object]], markdown: bool = False) -> str:
     from tabulate import tabulate
 
-    def cell(value: object) -> str:
-        text = printable(value).replace("\n", "\\n")
-        return re.sub(r"[\\`*_\[\]<>|&~]", r"\\\g<0>", text) if markdown else text
-
-    cells = [list(map(cell, line)) for line in lines]
-    return tabulate(cells, headers, "github" if markdown else "simple", disable_numparse=True)
+    cells = [[as_text(cell, markdown) for cell in line] for line in lines]
+    return tabulate(
+        cells,
+        [as_text(header, markdown) for header in headers],
+        "github" if markdown else "simple",
+        disable_numparse=True,
+    )
 
 
 def html_table(headers: Sequence[str], lines: Iterable[Sequence[object]]) -> str:

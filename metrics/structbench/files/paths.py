@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -31,7 +32,14 @@ def input_files(names: Sequence[Path]) -> Iterator[list[Path]]:
         files: list[Path] = []
         for path in names:
             if path.is_dir() or (not path.exists() and glob.has_magic(str(path))):
-                found = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path)))
+                found: Iterator[Path] = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path)))
+                if path.is_dir() and (samples := sorted(path.rglob("samples_*.jsonl"))):
+                    # lm-eval's output folder. A task that was run again has a later time in its file's name.
+                    found = iter(
+                        {
+                            (file.parent, re.sub(r"_\d{4}-\d\d-\d\dT.*", "", file.name)): file for file in samples
+                        }.values()
+                    )
                 shards = sorted(file for file in found if file.is_file() and file.name[0] not in "._")
                 if not shards:
                     raise InputError(f"{path} holds no files; give a file of replies")

@@ -11,6 +11,7 @@ import pyarrow.parquet
 
 from ..errors import InputError
 from .delimited import delimited_records
+from .inspect_archives import archive_records
 from .json_values import json_values
 from .text import open_bytes, open_text
 
@@ -59,7 +60,7 @@ def _columnar(path: Path, data: Any, is_parquet: bool) -> Iterator[tuple[str, Re
 
 def _unwrapped(value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:
     """The records in an object such as {"data": [...]}, or else the value itself."""
-    if isinstance(value, dict) and not is_header(list(value)):
+    if isinstance(value, dict) and not is_header(list(value)) and not value.keys() >= {"eval", "samples"}:
         for inner in value.values():
             if isinstance(inner, list) and inner and isinstance(inner[0], dict) and is_header(list(inner[0])):
                 return inner
@@ -68,6 +69,9 @@ def _unwrapped(value: Any, is_header: Callable[[list[str]], bool]) -> list[Any]:
 
 def read_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[tuple[str, Record]]:
     """Each record with its place. `is_header` says whether these are the column names that the caller expects."""
+    if path.suffix == ".eval":
+        yield from archive_records(path)
+        return
     with open_bytes(path) as data:
         magic = data.read(4)
         if magic in _COLUMNAR:

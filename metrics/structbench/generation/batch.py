@@ -10,11 +10,13 @@ from ..data.dataset import Dataset, Source
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths
+from ..models.faults import adapted
 from .requests import build_requests
 from .settings import Settings
 
 log = logging.getLogger("structbench")
 
+_REASONING_MODEL = re.compile(r"o\d|gpt-[5-9](?!.*-chat)")
 MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 
@@ -23,8 +25,11 @@ def export_batch(settings: Settings, dataset: Source, out: PathLike, schema: Any
     """`out` is a folder, or a .jsonl name that is numbered if need be. Returns each file's number of requests."""
     parts: list[list[bytes]] = [[]]
     size = 0
-    for request in build_requests(settings, Dataset(dataset, schema)):
+    for request in build_requests(settings, Dataset(dataset, schema), restorable=False):
         name, body = request.row["id"], request.body | ({"n": settings.samples} if settings.samples > 1 else {})
+        # A batch cannot adapt as a run does. These models refuse both settings.
+        if _REASONING_MODEL.match(settings.model):
+            body = adapted(body, {"max_tokens", "temperature"}.difference(settings.extra_body))
         record = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body}
         line = json.dumps(record).encode() + b"\n"
         if len(line) > MAX_BYTES:

@@ -1,5 +1,6 @@
 """What is asked of the model for each row. `run` and `export openai-batch` ask the same."""
 
+import hashlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,9 +8,12 @@ from random import Random
 from typing import Any
 
 from ..data.dataset import Dataset
+from ..data.tools import as_function, native_messages, offered_tools
 from ..errors import InputError
+from ..scoring.core.reply import Reply
 from ..scoring.core.rows import Row
-from ..scoring.tasks.table import TASK_TYPES, language_of, right_answer
+from ..scoring.tasks.table import TASK_TYPES, has_tools, language_of, right_answer
+from .constraints import boxed, needs_a_box, response_format, restored
 from .settings import Settings
 
 
@@ -18,9 +22,27 @@ class Request:
     row: Row
     body: dict[str, Any]
 
+    # Whether the schema that is sent is not quite the row's, so that the reply must be brought back to that.
+    altered: bool = False
+
     @property
     def constrained(self) -> bool:
         return "response_format" in self.body
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells whether a stored reply is to this very question."""
+        return hashlib.sha256(json.dumps([self.body.get("messages"), self.body.get("tools")]).encode()).hexdigest()[:16]
+
+    def for_scoring(self, reply: Reply) -> Reply:
+        if not self.altered:
+            return reply
+        schema = json.loads(self.row["schema"])
+        if self.constrained:
+            return reply._replace(text=restored(reply.text, schema))
+        return reply._replace(
+            calls=tuple(call._replace(arguments=restored(call.arguments, schema, False)) for call in reply.calls)
+        )
 
 
 def _kinds(row: Row) -> list[tuple[str, ...]]:
@@ -33,7 +55,7 @@ class _Examples:
     def __init__(self, dataset: Dataset, count: int) -> None:
         self._count = count
         self._pools: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        for row in dataset.rows("all", "generated") if count and "generated" in dataset.splits("all") else ():
+        for row in dataset.rows("all", "generated") if count and "generated" in dataset.files.get("all", ()) else ():
             for kind in _kinds(row):
                 if len(self._pools[kind]) < 100 + count:
                     self._pools[kind].append(row)
@@ -56,24 +78,54 @@ class _Examples:
         )
 
 
-def build_requests(settings: Settings, dataset: Dataset) -> list[Request]:
-    examples, requests = _Examples(dataset, settings.few_shot), []
-    for row in dataset.sample(settings.configs, settings.split, settings.limit):
-        body = {
-            "model": settings.model,
-            "messages": [*examples.turns(row), {"role": "user", "content": row["prompt"]}],
-            "temperature": settings.temperature,
-            "max_tokens": settings.max_tokens,
-        }
+def _request(settings: Settings, row: Row, examples: _Examples, restorable: bool) -> Request:
+    native = has_tools(row) and settings.tools != "prompt"
+    asked = native_messages(row) if native else [{"role": "user", "content": row["prompt"]}]
+    system = [settings.system] if settings.system else []
+    options: dict[str, Any] = {"tools": offered_tools(row) or None} if native else {}
+    altered = False
+    if row["schema"] and not has_tools(row):
+        if settings.tools == "answer":
+            schema = json.loads(row["schema"])
+            tool, altered = as_function("answer", "Give the answer.", boxed(schema)), needs_a_box(schema)
+            options = {"tools": [tool], "tool_choice": {"type": "function", "function": {"name": "answer"}}}
         # A reply that must stand between tags cannot be bare JSON.
-        if settings.constrained and row["schema"] and not TASK_TYPES[row["task_type"]].wrapper[0]:
-            constraint = {"name": "answer", "strict": True, "schema": json.loads(row["schema"])}
-            body["response_format"] = {"type": "json_schema", "json_schema": constraint}
-        requests.append(
-            Request(row, {key: value for key, value in (body | dict(settings.extra_body)).items() if value is not None})
+        elif settings.constrained and not TASK_TYPES[row["task_type"]].wrapper[0]:
+            options["response_format"], altered = response_format(
+                json.loads(row["schema"]), settings.constrained_mode, restorable
+            )
+            # Providers refuse this mode unless the word is there.
+            if settings.constrained_mode == "json-object" and "json" not in f"{row['prompt']}{system}".lower():
+                system.append("Reply in JSON.")
+    if system and asked[0]["role"] == "system":
+        system, asked = [*system, asked[0]["content"]], asked[1:]
+    opening = [{"role": "system", "content": "\n\n".join(system)}] if system else []
+    body = {
+        "model": settings.model,
+        "messages": [*opening, *examples.turns(row), *asked],
+        "temperature": settings.temperature,
+        "max_tokens": settings.max_tokens,
+        **options,
+        **settings.extra_body,
+    }
+    if altered and not restorable:
+        raise InputError(
+            f"--tools answer needs schemas of objects in a batch, and {row['id']} has another; use `structbench run`"
         )
+    return Request(row, {key: value for key, value in body.items() if value is not None}, altered)
+
+
+def build_requests(settings: Settings, dataset: Dataset, restorable: bool = True) -> list[Request]:
+    """`restorable` says that each reply will pass through its request's `for_scoring`."""
+    if settings.constrained and settings.tools == "answer":
+        raise InputError("--constrained and --tools answer are two ways to pass the schema; choose one")
+    examples = _Examples(dataset, settings.few_shot)
+    rows = dataset.sample(settings.configs, settings.split, settings.limit, settings.levels)
+    requests = [_request(settings, row, examples, restorable) for row in rows]
     if settings.constrained and not any(request.constrained for request in requests):
         raise InputError(
             "--constrained needs rows that take bare JSON with a schema, such as jsonschema-easy or ifparse-all"
         )
+    if settings.tools == "answer" and not any("tool_choice" in request.body for request in requests):
+        raise InputError("--tools answer needs rows with a schema, such as jsonschema-easy or extraction")
     return requests

@@ -1,111 +1,167 @@
 """The file of a run: JSON Lines, appended to as replies arrive, and picked up again after any interruption."""
 
 import contextlib
+import glob
 import json
 import os
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from ..errors import InputError
 from ..files import atomic
+from ..files.records import Record
+from ..models.completion import Completion
+from ..models.faults import ApiError
+from ..scoring.core.messages import as_message, read_call
+from ..scoring.core.reply import Reply
+from .requests import Request
+from .settings import Settings
 
-# The dataset may have moved. `requests_sha256` tells whether it is the same.
-_MAY_DIFFER = ("dataset",)
 _LINE_START = b'{"id":'
 
 
+def is_reply(record: Record) -> bool:
+    return not record.get("error")
+
+
+def reply_of(record: Record) -> Reply:
+    calls = tuple(map(read_call, record.get("tool_calls") or ()))
+    return Reply(record.get("prediction") or "", calls, record.get("finish_reason"), record.get("reasoning") or "")
+
+
+def _is_settled(record: Record) -> bool:
+    """Whether asking again would bring nothing new. Format 1 took two other faults for a refused schema."""
+    misjudged = re.search("credit balance|json_validate_failed", str(record.get("error")))
+    return is_reply(record) or (record.get("constraint") == "refused" and not misjudged)
+
+
+def _outcome_fields(request: Request, outcome: Completion | ApiError) -> Record:
+    if isinstance(outcome, ApiError):
+        refused = request.constrained and outcome.blame == "schema"
+        return {"prediction": None, "error": str(outcome), "constraint": "refused" if refused else None}
+    reply = request.for_scoring(outcome.reply)
+    return {
+        "prediction": reply.text,
+        "finish_reason": reply.finish,
+        "tool_calls": as_message(reply).get("tool_calls"),
+        "reasoning": reply.reasoning or None,
+        "as_sent": None if reply == outcome.reply else as_message(outcome.reply),
+        "usage": {name: figure for name, figure in outcome.usage._asdict().items() if figure is not None},
+        "served_model": outcome.model,
+        "constraint": "accepted" if request.constrained else None,
+    }
+
+
 class RunFile:
-    def __init__(self, path: Path, settings: dict[str, Any]) -> None:
-        self._path, self._settings = path, settings
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._lock = threading.Lock()
         self._descriptor: int | None = None
-        self.done: set[tuple[str, int]] = set()
-        self.prompt_tokens = self.completion_tokens = self.cut_off = 0
+        self._about: Record = {}
+        # For each row and sample, its turns so far.
+        self.turns: dict[tuple[str, int], list[Record]] = {}
 
-    def _count(self, record: dict[str, Any]) -> None:
-        self.done.add((record["id"], record["sample"]))
-        usage = record.get("usage") or {}
-        self.prompt_tokens += usage.get("prompt_tokens") or 0
-        self.completion_tokens += usage.get("completion_tokens") or 0
-        self.cut_off += record.get("finish_reason") == "length"
-
-    def _check(self, number: int, line: bytes) -> dict[str, Any]:
+    def _read(self, number: int, line: bytes) -> Record | None:
+        """None for what a crash leaves: a line that is cut short, or NULs."""
+        line = line.strip(b"\0 \t\r\n")
         try:
             record = dict(json.loads(line))
-            theirs = dict(record["run"])
-            hash((record["id"], record["sample"]))
-        except (ValueError, KeyError, TypeError):
+            Settings.stored(record["run"])
+            hash((record["id"], record["sample"], record.get("turn", 0) + 1))
+        except (ValueError, KeyError, TypeError, InputError) as error:
+            if isinstance(error, ValueError) and _LINE_START.startswith(line[: len(_LINE_START)]):
+                return None
             raise InputError(
-                f"{self._path}, line {number}: not written by `structbench run`; choose another --out"
+                f"{self.path}, line {number}: not written by `structbench run`; choose another --out"
             ) from None
-        for name, value in self._settings.items():
-            if name not in _MAY_DIFFER and theirs.get(name) != value:
-                what = (
-                    "other rows or prompts"
-                    if name == "requests_sha256"
-                    else f"{name} {theirs.get(name)!r}, not {value!r}"
-                )
-                raise InputError(
-                    f"{self._path} holds a run with {what}; use the same settings to resume it, or another --out"
-                )
         return record
 
-    def _resume(self) -> None:
-        """Keep every reply. Drop a last line that a kill cut short, and API errors, which are tried again."""
-        with atomic.replacing(self._path) as temporary, self._path.open("rb") as old, temporary.open("wb") as new:
-            for number, line in enumerate(old, 1):
-                if not line.strip() or _is_cut_short(line):
-                    continue
-                record = self._check(number, line)
-                retry = record.get("error") and record.get("constraint") != "refused"
-                if not retry and (record["id"], record["sample"]) not in self.done:
-                    self._count(record)
-                    new.write(line.rstrip() + b"\n")
+    def stored(self) -> list[Record]:
+        if not self.path.exists():
+            return []
+        with self.path.open("rb") as lines:
+            records = [self._read(number, line) for number, line in enumerate(lines, 1)]
+        return [record for record in records if record is not None]
 
-    def append(self, record: dict[str, Any]) -> None:
-        line = memoryview(json.dumps(record | {"run": self._settings}).encode() + b"\n")
+    def resume(
+        self,
+        stored: list[Record],
+        settings: Settings,
+        where: Record,
+        asked: Collection[str],
+        asks_the_same: Callable[[Record], bool],
+    ) -> None:
+        """Keep every reply, and drop the API errors of the `asked` rows. A file with no reply takes any settings."""
+        self._about = asdict(settings) | where
+        has_replies, kept = any(map(is_reply, stored)), []
+        for record in filter(_is_settled, stored):
+            difference = settings.differs_from(Settings.stored(record["run"])) or (
+                None if asks_the_same(record) else "other rows or prompts"
+            )
+            if difference and has_replies:
+                raise InputError(
+                    f"{self.path} holds a run with {difference}; use the same settings to resume it, or another --out"
+                )
+            turns = self.turns.setdefault((record["id"], record["sample"]), [])
+            if not difference and record.get("turn", 0) == len(turns):
+                turns.append(record)
+                kept.append(record)
+        # An error that this run will not try again stays, so that its row is not taken for one that was never asked.
+        kept += [
+            record
+            for record in stored
+            if has_replies
+            and not _is_settled(record)
+            and (record["id"] not in asked or record["sample"] >= settings.samples)
+        ]
+        if self.path.exists():
+            atomic.write(self.path, "".join(json.dumps(record) + "\n" for record in kept))
+
+    def append(self, request: Request, sample: int, outcome: Completion | ApiError, adapted: tuple[str, ...]) -> None:
+        turns = self.turns.setdefault((request.row["id"], sample), [])
+        given = {"turn": len(turns) or None, **_outcome_fields(request, outcome), "adapted": list(adapted) or None}
+        fields = {name: value for name, value in given.items() if value is not None or name == "prediction"}
+        record = {"id": request.row["id"], "sample": sample, **fields, "request_sha256": request.fingerprint}
+        line = memoryview(json.dumps(record | {"run": self._about}).encode() + b"\n")
         with self._lock:
             if self._descriptor is not None:
                 while line:
                     line = line[os.write(self._descriptor, line) :]
-                self._count(record)
+                turns.append(record)
 
     @contextlib.contextmanager
-    def opened(self) -> Iterator[None]:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        guard = filelock.FileLock(self._path.with_name(f".{self._path.name}.lock"))
+    def locked(self) -> Iterator[None]:
+        real = self.path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        guard = filelock.FileLock(real.with_name(f".{real.name}.lock"))
         try:
             guard.acquire(timeout=0)
         except filelock.Timeout:
-            raise InputError(f"another run is writing {self._path}; wait for it, or choose another --out") from None
+            raise InputError(f"another run is writing {self.path}; wait for it, or choose another --out") from None
         try:
-            if self._path.exists():
-                self._resume()
-            with self._path.open("ab", buffering=0) as file:
-                self._descriptor = file.fileno()
-                try:
-                    yield
-                finally:
-                    with self._lock:
-                        self._descriptor = None
-                    os.fsync(file.fileno())
-
+            for left in real.parent.glob(f".{glob.escape(real.name)}.{'[0-9a-f]' * 8}.tmp"):
+                left.unlink()
+            yield
         finally:
-            if self._path.is_file() and not self._path.stat().st_size:
-                self._path.unlink()
-            Path(guard.lock_file).unlink(missing_ok=True)
+            if real.is_file() and not real.stat().st_size:
+                real.unlink()
+            # In this order, since Windows cannot delete a file that is open.
             guard.release()
+            with contextlib.suppress(OSError):
+                Path(guard.lock_file).unlink()
 
-
-def _is_cut_short(line: bytes) -> bool:
-    if line.endswith(b"\n") or not _LINE_START.startswith(line[: len(_LINE_START)]):
-        return False
-    try:
-        json.loads(line)
-    except ValueError:
-        return True
-    return False
+    @contextlib.contextmanager
+    def appending(self) -> Iterator[None]:
+        with self.path.open("ab", buffering=0) as file:
+            self._descriptor = file.fileno()
+            try:
+                yield
+            finally:
+                with self._lock:
+                    self._descriptor = None
+                os.fsync(file.fileno())

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ..data.dataset import CHALLENGE, Dataset, config_names, open_dataset
+from ..data.dataset import ALL, CHALLENGE, Dataset, config_names, open_dataset
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths
@@ -15,6 +15,7 @@ from ..scoring.engine import score
 from ..scoring.tasks.table import is_visual, right_answer
 
 GROUP = "structbench"
+_EXAMPLES = "examples"
 _MODULE = "structbench_functions"
 
 
@@ -25,7 +26,12 @@ def load(dataset: str, config: str, schema: str | None = None, **metadata: Any) 
         return datasets.DatasetDict(test=open_dataset(dataset, config, schema=schema))
 
     repo, _, revision = (dataset, "", "") if dataset.startswith("/") else dataset.partition("@")
-    return datasets.load_dataset(repo, config, revision=revision or None)
+    splits = datasets.load_dataset(repo, config, revision=revision or None)
+    if metadata.get("examples"):
+        splits[_EXAMPLES] = datasets.load_dataset(
+            repo, metadata["examples"], split="generated", revision=revision or None
+        )
+    return splits
 
 
 def target(row: Mapping[str, Any]) -> str:
@@ -38,7 +44,18 @@ def process_results(row: Mapping[str, Any], replies: Sequence[str]) -> dict[str,
     return {rules: value for rules, value in values.items() if value is not None}
 
 
-def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int, schema: str | None = None) -> dict[str, str]:
+def _examples(source: Dataset, config: str, split: str) -> str | None:
+    """The config whose generated rows are the worked examples for `--num_fewshot`, unless the split has answers itself."""
+    row = next(source.rows(config, split))
+    if right_answer(row) and (split == "generated" or "generated" not in source.splits(config)):
+        return None
+    having = (name for name in (config, *source.files) if name != ALL and "generated" in source.splits(name))
+    return next(
+        (name for name in having if next(source.rows(name, "generated"))["task_type"] == row["task_type"]), None
+    )
+
+
+def task_files(source: Dataset, splits: Mapping[str, str], max_tokens: int) -> dict[str, str]:
     """The files for these configs, each evaluated on the given split."""
     plain = [config.replace("-", "_") for config in splits]
     # Configs such as `a-b` and `a_b` each keep their own spelling.
@@ -62,9 +79,12 @@ def task_files(dataset: str, splits: Mapping[str, str], max_tokens: int, schema:
         ),
     }
     for config, split in splits.items():
+        examples = _examples(source, config, split)
+        arguments = {"dataset": source.name, "config": config, "schema": source.schema, "examples": examples}
         task = {
             "task": names[config],
-            "dataset_kwargs": {"dataset": dataset, "config": config} | ({"schema": schema} if schema else {}),
+            "dataset_kwargs": {name: value for name, value in arguments.items() if value},
+            "fewshot_split": _EXAMPLES if examples else split,
             "test_split": split,
             "output_type": "generate_until",
             "doc_to_text": "prompt",
@@ -100,6 +120,6 @@ def export_tasks(
             splits[name] = chosen
     if not splits:
         raise InputError(f"{source.name} has no text config with such a split; check --config and --split")
-    for name, text in task_files(source.name, splits, max_tokens, source.schema).items():
+    for name, text in task_files(source, splits, max_tokens).items():
         atomic.write(as_paths(folder)[0] / name, text)
     return list(splits)

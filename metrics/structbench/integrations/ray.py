@@ -22,22 +22,23 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from ..data.dataset import file_rows
+from ..data.dataset import file_rows, is_of_level
 from ..errors import InputError
 from ..files import atomic
 from ..runs import stored
 from ..runs.lines import COLUMNS, Line, Result
 from ..runs.matching import Selection, nothing_matches
+from ..runs.models import several_models
 from ..runs.native import ColumnChoice
 from ..runs.prediction import Prediction, resolved
 from ..runs.readers import read_predictions
+from ..runs.requests_made import NOTED
 from ..runs.results import Piece, Results, stored_pieces
 from ..runs.scoring import MISSING, Scorer
-from ..runs.summaries import NOTED, Summaries
+from ..runs.summaries import Summaries
 from ..scoring.core.rows import COLUMNS as ROW_COLUMNS
 from ..scoring.core.rows import Row
 from ..scoring.core.wording import clip
-from ..scoring.engine import NO_VISION
 from ..scoring.stats.summary import Outcome, group_of, outcome
 
 _BATCH = 20_000
@@ -115,7 +116,7 @@ def _table(scorer: Scorer, chunk: list[Result], unknown: Sequence[str] = ()) -> 
 _rows_in_worker: dict[Any, Mapping[str, Row]] = {}
 
 
-def _score(reference: Any, rules: Sequence[str], replies: Any) -> Any:
+def _score(reference: Any, scorer: Scorer, replies: Any) -> Any:
     import ray
 
     if reference not in _rows_in_worker:
@@ -131,7 +132,7 @@ def _score(reference: Any, rules: Sequence[str], replies: Any) -> Any:
         if name in rows
         for sample, prediction in enumerate(resolved(rows[name], alike))
     ]
-    return _table(Scorer(rules, NO_VISION), chunk, list({p.id for p in predictions} - rows.keys()))
+    return _table(scorer, chunk, list({p.id for p in predictions} - rows.keys()))
 
 
 def _count(results: Any) -> Any:
@@ -179,7 +180,7 @@ def _finish(metrics: Sequence[str], path: str) -> list[dict[str, Any]]:
 
 
 def _score_shards(
-    files: Sequence[Path], selection: Selection, rules: Sequence[str], choice: ColumnChoice, stage: Path
+    files: Sequence[Path], selection: Selection, scorer: Scorer, choice: ColumnChoice, stage: Path
 ) -> Summaries:
     """Ray reruns the work of a worker that dies."""
     import ray
@@ -198,16 +199,18 @@ def _score_shards(
         seen = {prediction.id for prediction in islice(read_predictions(files[0], choice), _BATCH)}
         own_ids = selection.own_ids(seen.__contains__)
         rows = [({**row, "id": own_ids.get(row["id"], row["id"])}, split) for row, split in rows]
+    passed_over = {row["id"] for row, _ in rows if not is_of_level(row, selection.levels)}
+    rows, rules = [(row, split) for row, split in rows if row["id"] not in passed_over], list(scorer.signatures)
     by_id = {row["id"]: {name: row.get(name) for name in ROW_COLUMNS} for row, _ in rows}
     (
         ray.data.from_items([str(path.resolve()) for path in files], override_num_blocks=len(files))
         .map_batches(partial(_read, choice), batch_size=None, batch_format="pyarrow")
         .repartition(target_num_rows_per_block=_BATCH)
-        .map_batches(partial(_score, ray.put(by_id), rules), batch_size=None, batch_format="pyarrow")
+        .map_batches(partial(_score, ray.put(by_id), scorer), batch_size=None, batch_format="pyarrow")
         .write_parquet(str(stage))
     )
-    counted, scorer = _counts(stage), Scorer(rules, NO_VISION)
-    unknown = sorted(counted.keys() - by_id.keys())
+    counted = _counts(stage)
+    unknown = sorted(counted.keys() - by_id.keys() - passed_over)
     touched = {(row["subset"], split) for row, split in rows if row["id"] in counted}
     if not touched:
         raise nothing_matches(files, selection, unknown)
@@ -225,13 +228,15 @@ def _score_shards(
     for task in [finish.remote(list(summaries.metric_names), str(path)) for path in sorted(stage.glob("*.parquet"))]:
         for cells in ray.get(task):
             summaries.note(Line(**blank | cells))
+    if len(summaries.models) > 1:
+        raise several_models(files[0].parent, *list(summaries.models)[:2])
     return summaries
 
 
 def score_on_ray(
     files: Sequence[Path],
     selection: Selection,
-    rules: Sequence[str],
+    scorer: Scorer,
     choice: ColumnChoice,
     out: Path | None,
     address: str | None,
@@ -246,7 +251,7 @@ def score_on_ray(
     folder, discard = scratch / "results", partial(shutil.rmtree, scratch, ignore_errors=True)
     try:
         with connected(address):
-            summaries = _score_shards(files, selection, rules, choice, folder)
+            summaries = _score_shards(files, selection, scorer, choice, folder)
         if out:
             folder = folder.replace(out.resolve())
             discard()

@@ -7,11 +7,16 @@ from typing import Any, Literal
 
 import datasets
 import verifiers.v1 as vf
+from verifiers.v1.envs.single_agent.env import SingleAgentEnvConfig
 
+from ..data.dataset import CHALLENGE
+from ..generation.repair import complaint
 from ..scoring.core.messages import finish_of, read_reply
+from ..scoring.core.reply import Reply
 from ..scoring.core.result import Score
 from ..scoring.engine import prepare, score
 from ..scoring.tasks.table import TASK_TYPES
+from .trl import is_for_training
 
 
 class StructbenchData(vf.TaskData):
@@ -22,6 +27,7 @@ class StructbenchData(vf.TaskData):
     gold: str | None = None
     meta: str | None = None
     rules: str = "strict"
+    repair: int = 0
 
     def row(self) -> dict[str, Any]:
         return {
@@ -33,6 +39,12 @@ class StructbenchData(vf.TaskData):
         }
 
 
+def _last_reply(trace: vf.Trace[Any, Any, Any]) -> Reply:
+    """Not the trace's own `last_reply`, which is trimmed."""
+    reply = read_reply(trace.assistant_messages[-1] if trace.assistant_messages else None)
+    return reply._replace(finish=finish_of(trace.calls[-1].finish_reason)) if trace.calls else reply
+
+
 class StructbenchTask(vf.Task[StructbenchData]):
     @property
     def key(self) -> str:
@@ -40,12 +52,7 @@ class StructbenchTask(vf.Task[StructbenchData]):
 
     @vf.reward
     async def structbench(self, trace: vf.Trace[Any, Any, Any]) -> float:
-        # Not `last_reply`, which is trimmed.
-        replies = trace.assistant_messages
-        reply = read_reply(replies[-1] if replies else None)
-        if trace.calls:
-            reply = reply._replace(finish=finish_of(trace.calls[-1].finish_reason))
-        result = await asyncio.to_thread(score, reply, self.data.row(), self.data.rules)
+        result = await asyncio.to_thread(score, _last_reply(trace), self.data.row(), self.data.rules)
         trace.record_metrics(dict(result.metrics))
         trace.info.update(reason=result.reason, detail=result.detail)
         if result.value is None:
@@ -63,6 +70,10 @@ class StructbenchConfig(vf.TasksetConfig):
     split: str | None = None
     """A split to use instead."""
     rules: Literal["published", "strict"] = "strict"
+    repair: int = 0
+    """How many times a reply's syntax, wrapper and schema errors are sent back. The last reply earns the reward."""
+    held_out: bool = False
+    """Whether training also gets the kinds of `challenge` rows that are held out for testing."""
     num_train_examples: int = -1
     """How many rows training gets; -1 for all."""
     num_eval_examples: int = -1
@@ -78,6 +89,8 @@ class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
         name = config.split or ("train" if config.mode == "train" else "test")
         if name in splits:
             return splits[name]
+        if not config.split and list(splits) == [CHALLENGE]:
+            return (row for row in splits[CHALLENGE] if config.mode == "train" or not is_for_training(row))
         if config.split or "generated" not in splits:
             raise ValueError(
                 f"{config.config} has no split {name!r}; choose --env.taskset.split from {', '.join(splits)}"
@@ -92,11 +105,36 @@ class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
     def _tasks(self) -> Iterator[StructbenchTask]:
         """Rows that no reply could be scored on are left out, since a reward must be a number."""
         for row in self._rows():
+            if self.config.mode == "train" and not self.config.held_out and not is_for_training(row):
+                continue
             if not TASK_TYPES[row["task_type"]].visual and not isinstance(prepare(row, self.config.rules), Score):
                 columns = {name: row[name] for name in ("id", "prompt", "task_type", "subset", "gold", "meta")}
-                data = StructbenchData(**columns, name=row["id"], json_schema=row["schema"], rules=self.config.rules)
+                data = StructbenchData(
+                    **columns,
+                    name=row["id"],
+                    json_schema=row["schema"],
+                    rules=self.config.rules,
+                    repair=self.config.repair,
+                )
                 yield StructbenchTask(data, self.config.task)
 
     def load(self) -> Iterator[StructbenchTask]:
         count = self.config.num_train_examples if self.config.mode == "train" else self.config.num_eval_examples
         return itertools.islice(self._tasks(), None if count < 0 else count)
+
+
+class StructbenchEnv(vf.Env[SingleAgentEnvConfig]):
+    """One turn, and with `repair` as many more as it takes to get a reply that is well formed."""
+
+    async def run(self, task: Any, agents: Any) -> None:
+        if not task.data.repair:
+            await agents.agent.run(task)
+            return
+        async with agents.agent.interaction(task) as interaction:
+            segment = await interaction.turn()
+            for _ in range(task.data.repair):
+                if segment.terminated or not (
+                    feedback := await asyncio.to_thread(complaint, _last_reply(interaction.trace), task.data.row())
+                ):
+                    break
+                segment = await interaction.turn(feedback)

@@ -1,88 +1,59 @@
-"""A client for OpenAI-compatible chat endpoints, shared by `structbench run` and the visual judge."""
+"""A client for OpenAI-compatible chat endpoints, shared by `run` and the visual judge."""
 
 import email.utils
+import logging
 import os
 import random
 import re
 import threading
 import time
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 import requests
+import urllib3
 
-from ..errors import InputError
-from ..scoring.core.messages import of_choice
+from ..scoring.core.reply import Reply
 from ..scoring.core.wording import clip
-from .completion import Completion, Usage
+from .completion import Completion, read_completion
+from .faults import ApiError, FatalApiError, adapted, blamed, parsed
+
+log = logging.getLogger("structbench")
 
 OPENAI = "https://api.openai.com/v1"
 
 _LONGEST_WAIT = 600.0
-_NO_SUCH_MODEL = re.compile(
-    r"model_not_found|model_not_supported|(?:invalid|unknown|no such) model|"
-    r"\bmodel\b.{0,120}(?:not found|does not exist|not a valid|is not supported by any)|insufficient_quota|api.key",
-    re.IGNORECASE,
-)
-_ADVICE = {
-    401: "check the API key",
-    402: "the account has no credit",
-    403: "check that the API key may use this model",
-    404: "check the model's name and the base URL, which usually ends in /v1",
-    405: "check the base URL, which usually ends in /v1",
-}
+# A 403 that gives no cause may be about one input. So many in a row, and no success before them, are about the key.
+_FORBIDDEN_IN_A_ROW = 5
 
 
-class ApiError(Exception):
-    """One request failed for good. Others may still succeed."""
-
-    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-        self.wait = wait
-
-    @property
-    def transient(self) -> bool:
-        return self.status is None or self.status in (408, 409, 425, 429) or self.status >= 500
-
-
-class FatalApiError(InputError):
-    """No request will succeed: the key, the model's name or the address is wrong."""
-
-
-def read_completion(body: Any, index: int = 0) -> Completion:
-    """Raises ApiError unless the body holds the model's reply. Null content is one only if the model chose it."""
-    try:
-        choice = body["choices"][index]
-        message = choice["message"] if "message" in choice else {"content": choice["text"]}
-        finish = choice.get("finish_reason")
-        if (
-            message.get("content") is None
-            and finish != "length"
-            and not (message.get("refusal") or message.get("tool_calls"))
-        ):
-            raise ApiError(f"the reply has no content (finish_reason {finish})")
-        usage = body.get("usage") or {}
-        return Completion(of_choice(choice), Usage(usage.get("prompt_tokens"), usage.get("completion_tokens")))
-    except (LookupError, TypeError, AttributeError, ValueError):
-        raise ApiError(f"the reply is not a chat completion: {clip(str(body), 200)}") from None
-
-
-def _retry_after(response: requests.Response) -> float | None:
-    value = response.headers.get("Retry-After", "")
-    try:
-        seconds = (
-            float(value) if value[:1].isdigit() else email.utils.parsedate_to_datetime(value).timestamp() - time.time()
-        )
-    except ValueError:
-        return None
-    return min(max(seconds, 0.0), _LONGEST_WAIT)
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
+        value = headers.get(name, "")
+        try:
+            seconds = (
+                float(value) / unit
+                if value[:1].isdigit()
+                else email.utils.parsedate_to_datetime(value).timestamp() - time.time()
+            )
+        except ValueError:
+            continue
+        return min(max(seconds, 0.0), _LONGEST_WAIT)
+    return None
 
 
 class Endpoint:
     """Safe to share between threads. The key is read from the first of `key_variables` that is set."""
 
-    def __init__(self, base_url: str | None, key_variables: tuple[str, ...], timeout: float, retries: int) -> None:
+    def __init__(
+        self,
+        base_url: str | None,
+        key_variables: tuple[str, ...],
+        timeout: float,
+        retries: int,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
         url = base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
@@ -91,16 +62,27 @@ class Endpoint:
         self._url = urlunsplit(parts._replace(path=f"{path}/chat/completions"))
         # Without a password or a query, so that it can be stored and shown.
         self.base_url = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", ""))
-        self._key = next((key for name in key_variables if (key := os.environ.get(name, "").strip())), "")
+        key, own = (
+            next((key for name in key_variables if (key := os.environ.get(name, "").strip())), ""),
+            dict(headers or {}),
+        )
         self._variable = key_variables[0]
-        if self.base_url == OPENAI and not self._key:
+        if self.base_url == OPENAI and not key and not own:
             raise FatalApiError(f"set {self._variable} to use OpenAI, or give the base URL of another server")
-        self._secrets = [secret for secret in (self._key, parts.password, parts.query) if secret and len(secret) > 5]
+        self._headers = ({"Authorization": f"Bearer {key}"} if key else {}) | own
+        for name, value in self._headers.items():
+            if not re.fullmatch(r"[\w-]+: [ -~]*", f"{name}: {value}", re.ASCII):
+                raise FatalApiError(f"the header {name!r} cannot be sent; use plain ASCII on one line")
+        secrets = (key, parts.password, parts.query, *(value.rpartition(" ")[2] for value in own.values()))
+        self._secrets = [secret for secret in secrets if secret and len(secret) > 5]
         self._timeout, self._retries = timeout, retries
-        self._local = threading.local()
-        self._reached = False
+        self._local, self._lock = threading.local(), threading.Lock()
+        self._reached = self.has_answered = False
+        self._forbidden = 0
         self._fatal: str | None = None
         self._stopped = threading.Event()
+        # The settings that the model turned out not to take as they were.
+        self.adapted: tuple[str, ...] = ()
 
     def _public(self, text: str) -> str:
         for secret in self._secrets:
@@ -112,48 +94,79 @@ class Endpoint:
         self._stopped.set()
         return FatalApiError(self._fatal)
 
-    def _attempt(self, body: dict[str, Any]) -> Completion:
+    def _post(self, body: dict[str, Any]) -> tuple[requests.Response, str]:
+        """The timeout is for the whole response, since some servers send blanks to keep a connection alive."""
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
             # Proxies and certificates are looked up once: doing it for each request costs more than the request.
-            self._local.settings = self._local.session.merge_environment_settings(self._url, {}, None, None, None)
+            self._local.settings = self._local.session.merge_environment_settings(self._url, {}, True, None, None)
             self._local.session.trust_env = False
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        due, pieces = time.monotonic() + self._timeout, []
         try:
-            response = self._local.session.post(
-                self._url, json=body, headers=headers, timeout=(10, self._timeout), **self._local.settings
-            )
-        except requests.RequestException as error:
+            with self._local.session.post(
+                self._url, json=body, headers=self._headers, timeout=(10, self._timeout), **self._local.settings
+            ) as response:
+                self._reached = True
+                while piece := response.raw.read1(1 << 16, decode_content=True):
+                    if time.monotonic() > due:
+                        raise ApiError(f"the request timed out after {self._timeout:g} s")
+                    pieces.append(piece)
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             self._reached = self._reached or not re.search(
                 "NewConnection|NameResolution|ConnectTimeout|SSL|Proxy", repr(error)
             )
-            raise ApiError(self._public(f"{type(error).__name__}: {error}")) from None
-        self._reached = True
-        status = response.status_code
-        if status == 200:
-            try:
-                return read_completion(response.json())
-            except (ValueError, ApiError) as error:
-                raise ApiError(self._public(str(error))) from None
-        message = f"HTTP {status}: {self._public(response.text)}"
-        rate_limited = status == 429 and "insufficient_quota" not in message
-        if status in _ADVICE or (status < 500 and not rate_limited and _NO_SUCH_MODEL.search(message)):
-            advice = _ADVICE.get(status, "check the model's name, the API key and the account's quota")
-            raise self._stop(f"{self.base_url} answered {message}; {advice} (the key is read from {self._variable})")
-        raise ApiError(message, status, _retry_after(response))
+            raise ApiError(f"{type(error).__name__}: {error}") from None
+        return response, b"".join(pieces).decode("utf-8", "replace")
+
+    def _attempt(self, body: dict[str, Any]) -> Completion:
+        start = time.monotonic()
+        response, text = self._post(body)
+        content, status = parsed(text), response.status_code
+        if status == 200 and not (isinstance(content, dict) and content.get("error") and not content.get("choices")):
+            completion = read_completion(content)
+        elif (error := blamed(status, content, "response_format" in body or "tool_choice" in body)).blame == "model":
+            completion = Completion(Reply(error.about, finish="stop"))
+        else:
+            error.wait = _retry_after(response.headers)
+            raise error
+        self.has_answered = True
+        return completion._replace(usage=completion.usage._replace(latency=round(time.monotonic() - start, 4)))
+
+    def _adapt(self, setting: str, already: tuple[str, ...], sent: dict[str, Any]) -> bool:
+        """Whether it is worth asking again without this setting."""
+        if setting not in sent or setting in already or (setting != "temperature" and set(already) - {"temperature"}):
+            return False
+        with self._lock:
+            if setting not in self.adapted:
+                self.adapted += (setting,)
+                instead = "".join(f", and {name} is sent instead" for name in adapted({setting: 0}, [setting]))
+                log.warning(
+                    "%s does not take %s as it was given, so it is left out%s.", sent.get("model"), setting, instead
+                )
+        return True
 
     def chat(self, body: dict[str, Any]) -> Completion:
         """One completion, with back-off between attempts. After a fatal error in any thread, nothing more is sent."""
         attempt = 0
         while self._fatal is None:
+            sent = adapted(body, already := self.adapted)
             try:
-                return self._attempt(body)
-            except ApiError as error:
-                if not self._reached and attempt >= min(self._retries, 2):
-                    raise self._stop(f"cannot connect to {self.base_url}; is the server running? ({error})") from None
-                if not error.transient or attempt >= self._retries:
-                    raise
-                backoff = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1)
-                self._stopped.wait(backoff if error.wait is None else error.wait)
+                return self._attempt(sent)
+            except ApiError as raised:
+                error = ApiError(self._public(str(raised)), raised.blame, raised.status, raised.about)
+                wait = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1) if raised.wait is None else raised.wait
+            self._forbidden += error.status == 403 and not re.search(
+                "moderat|flagged|content", str(error), re.IGNORECASE
+            )
+            if error.blame == "stop" or (self._forbidden >= _FORBIDDEN_IN_A_ROW and not self.has_answered):
+                advice = error.about or "check that the API key may use this model"
+                raise self._stop(f"{self.base_url} answered {error}; {advice} (the key is read from {self._variable})")
+            if error.blame == "adapt" and self._adapt(error.about, already, sent):
+                continue
+            if not self._reached and attempt >= min(self._retries, 2):
+                raise self._stop(f"cannot connect to {self.base_url}; is the server running? ({error})")
+            if error.blame != "retry" or attempt >= self._retries:
+                raise error
+            self._stopped.wait(wait)
             attempt += 1
         raise FatalApiError(self._fatal)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..errors import InputError
-from ..files.display import html_table, number, printable, table
+from ..files.display import as_text, html_table, number, table
 from ..scoring.stats import paired
 from ..scoring.stats.paired import RowScore
 from .results import Results
@@ -31,9 +31,9 @@ def row_scores(results: Results, rules: str) -> dict[str, RowScore]:
 def shared_signature(runs: Sequence[Results], rules: str | None) -> str:
     signatures: list[str] = [run.summary(rules)["signature"] for run in runs]
     if len(set(signatures)) > 1:
-        listed = "".join(f"\n  {run.files[0]}: {signature}" for run, signature in zip(runs, signatures, strict=True))
+        listed = [f"  {run.files[0]}: {signature}" for run, signature in zip(runs, signatures, strict=True)]
         raise InputError(
-            f"the runs' signatures differ, so their numbers do not compare; score them again alike:{listed}"
+            "the runs' signatures differ, so their numbers do not compare; score them again alike:", *listed
         )
     return signatures[0]
 
@@ -55,6 +55,10 @@ def _verdicts(pair: dict[str, Any]) -> Iterator[str]:
         better = f"{'B' if pair['difference'] > 0 else 'A'} is better"
         verdict = better if pair["p_holm"] < SIGNIFICANT else "Neither is shown to be better"
         yield f"{verdict} (p = {pair['p_holm']:.4f}, allowing for the number of pairs compared)."
+    if pair["p_holm"] >= SIGNIFICANT:
+        yield f"These {pair['n']:,} rows could have shown a difference of about {pair['detectable']:.3f} or more."
+    if pair["changed"]:
+        yield f"{pair['changed']:,} rows are left out, since their schema or gold differs between the runs."
     if pair["unpaired"]:
         yield f"{pair['unpaired']:,} rows are left out, since only one of the two runs scored them."
 
@@ -94,17 +98,18 @@ class Comparison:
         """What `structbench compare --json` prints."""
         return asdict(self)
 
-    def text(self, show: int = 10) -> str:
+    def text(self, show: int = 10, markdown: bool = False) -> str:
         """`show` is the number of flipped rows to list."""
         blocks = []
         for pair in self.comparisons:
+            names = [f"{side}: {as_text(name, markdown)}" for side, name in zip("AB", pair["runs"], strict=True)]
             blocks += [
-                "A: {}\nB: {}".format(*map(printable, pair["runs"])),
-                table(*_grid(pair)),
+                "  \n".join(names) if markdown else "\n".join(names),
+                table(*_grid(pair), markdown),
                 "\n".join(_verdicts(pair)),
             ]
-            blocks += [table(*_flipped(pair, show))] if show and pair["flipped"] else []
-        return "\n\n".join([*blocks, printable(f"Signature: {self.signature}")])
+            blocks += [table(*_flipped(pair, show), markdown)] if show and pair["flipped"] else []
+        return "\n\n".join([*blocks, f"Signature: {as_text(self.signature, markdown)}"])
 
     def __repr__(self) -> str:
         return self.text()
@@ -116,6 +121,15 @@ class Comparison:
         )
 
 
+def check_shared_rows(first: object, second: object, before: dict[str, RowScore], after: dict[str, RowScore]) -> None:
+    if before.keys().isdisjoint(after):
+        raise InputError(f"{first} and {second} have no scored row in common; run both on the same config and split")
+    if not paired.paired_rows(before, after):
+        raise InputError(
+            f"{first} and {second} were scored against other gold or schemas on every row; score both against one dataset"
+        )
+
+
 def compare(*runs: Results, rules: str | None = None) -> Comparison:
     """Test each pair of runs over the rows that both scored. The rules are by default strict."""
     if len(runs) < 2:
@@ -124,10 +138,7 @@ def compare(*runs: Results, rules: str | None = None) -> Comparison:
     scored = [(str(run.files[0]), row_scores(run, run.chosen(rules))) for run in runs]
     pairs = []
     for (first, before), (second, after) in itertools.combinations(scored, 2):
-        if before.keys().isdisjoint(after):
-            raise InputError(
-                f"{first} and {second} have no scored row in common; run both on the same config and split"
-            )
+        check_shared_rows(first, second, before, after)
         pairs.append({"runs": [first, second], **paired.compare(before, after)})
     for pair, adjusted in zip(pairs, paired.holm([pair["p_value"] for pair in pairs]), strict=True):
         pair["p_holm"] = adjusted

@@ -1,16 +1,31 @@
-"""Read what other tools save: lm-eval, batch APIs, verifiers and StructEval."""
+"""Read what other tools save: lm-eval, batch APIs, Inspect, verifiers and StructEval."""
 
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 from ..data.rows import Entry, json_column, make_id
 from ..data.structeval import config_of, task_name, upstream_task
 from ..files.records import Record
-from ..models.completion import NO_USAGE
+from ..models.completion import NO_USAGE, read_completion
+from ..models.faults import ApiError, blamed
 from ..scoring.core.messages import finish_of, read_reply
+from ..scoring.core.reply import Reply
 from .native import Reading, samples
 from .prediction import Prediction, own_row
+
+
+@lru_cache(maxsize=64)
+def _lm_eval_model(samples_file: Path) -> str | None:
+    """From the summary that lm-eval wrote beside the samples."""
+    try:
+        summary = samples_file.with_name(f"results_{samples_file.stem.rpartition('_')[2]}.json")
+        return str(json.loads(summary.read_bytes())["model_name"]) or None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def lm_eval(reading: Reading, record: Record) -> Iterator[Prediction]:
@@ -24,23 +39,55 @@ def lm_eval(reading: Reading, record: Record) -> Iterator[Prediction]:
         doc = {"id": name, "prompt": schema, "schema": schema, "task_type": "jsonschema", "subset": subset}
     name = str(doc["id"])
     for reply in samples((record.get("resps") or record["filtered_resps"])[0]):
-        yield Prediction(name, reply, row=own_row(name, doc), foreign=foreign)
+        yield Prediction(name, reply, row=own_row(name, doc), foreign=foreign, model=_lm_eval_model(reading.path))
 
 
-def openai_batch(reading: Reading, record: Record) -> Iterator[Prediction]:
-    from ..models.endpoint import ApiError, read_completion
-
-    name, response = str(record["custom_id"]), record.get("response") or {}
-    body = response.get("body") or {}
-    if record.get("error") or response.get("status_code", 200) != 200 or not body.get("choices"):
-        yield Prediction(name, error=json.dumps(record.get("error") or body.get("error") or response))
+def _responses(name: str, body: Any, failure: Any, status: int = 200) -> Iterator[Prediction]:
+    """A provider's response to one request of a batch, judged as `run` would judge it."""
+    if failure or status != 200 or not body:
+        error = blamed(status if status != 200 else 400, {"error": failure} if failure else body)
+        yield Prediction(name, Reply(error.about)) if error.blame == "model" else Prediction(name, error=str(error))
         return
-    for index in range(len(body["choices"])):
+    for index in range(len(body.get("choices") or [None])):
         try:
             completion = read_completion(body, index)
             yield Prediction(name, completion.reply, usage=NO_USAGE if index else completion.usage)
         except ApiError as error:
             yield Prediction(name, error=str(error))
+
+
+def openai_batch(reading: Reading, record: Record) -> Iterator[Prediction]:
+    """Of the chat API or of the Responses API."""
+    response = record.get("response") or {}
+    return _responses(
+        str(record["custom_id"]), response.get("body"), record.get("error"), response.get("status_code", 200)
+    )
+
+
+def anthropic_batch(reading: Reading, record: Record) -> Iterator[Prediction]:
+    result = record["result"]
+    return _responses(
+        str(record["custom_id"]), result.get("message"), None if result["type"] == "succeeded" else result
+    )
+
+
+def gemini_batch(reading: Reading, record: Record) -> Iterator[Prediction]:
+    return _responses(str(record["key"]), record.get("response"), record.get("error") or record.get("status"))
+
+
+def inspect_log(reading: Reading, record: Record) -> Iterator[Prediction]:
+    """A sample's id must be its row's. Epochs are samples."""
+    if not record.get("samples"):
+        raise ValueError("this Inspect log holds no samples; run the evaluation again with samples logged")
+    for sample in record["samples"]:
+        name, output = str(sample["id"]), sample.get("output") or {}
+        if failure := sample.get("error") or output.get("error"):
+            yield Prediction(name, error=json.dumps(failure), model=record["eval"].get("model"))
+            continue
+        for found in _responses(name, output if output.get("choices") else None, None):
+            yield found._replace(
+                model=record["eval"].get("model"), usage=found.usage._replace(latency=output.get("time"))
+            )
 
 
 def verifiers(reading: Reading, record: Record) -> Iterator[Prediction]:

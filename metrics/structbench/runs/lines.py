@@ -48,6 +48,8 @@ class Line(NamedTuple):
     completion_tokens: int | None
     latency: float | None
     cost: float | None
+    # Where the run had repair turns, the value if it had been stopped after each.
+    by_turn: str | None
     metrics: Mapping[str, float]
 
     @property
@@ -64,7 +66,7 @@ class Line(NamedTuple):
 
 COLUMNS = Line._fields[:-1]
 # These hold JSON text. A file of JSON Lines has the values themselves.
-JSON_COLUMNS = ("tool_calls", "findings", "fields")
+JSON_COLUMNS = ("tool_calls", "findings", "fields", "by_turn")
 NUMBERS: dict[str, type] = {
     "sample": int, "value": float, "prompt_tokens": int, "completion_tokens": int, "latency": float, "cost": float,
     "values_checked": bool,
@@ -99,7 +101,7 @@ class LineMaker:
         self._signatures = signatures
         self._row: Row | None = None
 
-    def __call__(self, result: Result, constraint: str | None = None) -> list[Line]:
+    def __call__(self, result: Result, constraint: str | None, by_turn: Mapping[str, list[float | None]]) -> list[Line]:
         row, sample, prediction, scores = result
         if row is not self._row:
             self._row, self._hash = row, row_hash(row)
@@ -117,7 +119,7 @@ class LineMaker:
                 row["id"], sample, subset, task_type, rules, self._signatures[rules], score.value, score.reason,
                 score.detail, reply.finish, text, calls, None if score.answer == text else score.answer,
                 _findings_text(faults) if faults else None, fields, self._hash, part or None, checked, said.model, constraint,
-                *said.usage, score.metrics,
+                *said.usage, _compact(by_turn[rules]) if by_turn else None, score.metrics,
             )  # fmt: skip
             lines.append(Line._make(cells))
         return lines

@@ -6,15 +6,16 @@ errors can be clustered by row and each schema is compiled once.
 
 import pickle
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..data.dataset import Dataset, Source, file_rows
+from ..data.dataset import Dataset, Source, file_rows, is_of_level
 from ..data.rows import own_id
 from ..data.schemas import named_schema
 from ..errors import InputError
+from ..files.records import read_records
 from ..scoring.core.rows import Row
 from ..scoring.core.wording import some
 from .native import ColumnChoice
@@ -31,6 +32,8 @@ class Selection:
     split: str | None = None
     # The exact rows, as for a run with a limit.
     rows: Sequence[Row] | None = None
+    # Rows of other levels, and their replies, are passed over.
+    levels: Sequence[int] = ()
 
     def files(self) -> dict[Path, str]:
         """Each data file that may hold selected rows, with its split."""
@@ -72,11 +75,20 @@ class Selection:
         return self.split is not None or any(split == part[1] for part in touched)
 
 
+def rows_of_runs(dataset: Dataset, runs: Iterable[Mapping[str, Any]]) -> list[Row]:
+    """All that these runs asked for. A file holds several once it has been extended."""
+    extents = {
+        (tuple(run.get("configs") or ()), run.get("split"), run.get("limit"), tuple(run.get("levels") or ())): None
+        for run in runs
+    }
+    return list({row["id"]: row for extent in extents for row in dataset.sample(*extent)}.values())
+
+
 def select(
     dataset: Source | None,
     configs: Sequence[str],
     split: str | None,
-    file: Path,
+    files: Sequence[Path],
     choice: ColumnChoice,
     schema: Any = None,
 ) -> tuple[Selection, ColumnChoice]:
@@ -84,13 +96,16 @@ def select(
     if dataset is not None:
         return Selection(Dataset(dataset, schema), configs, split), choice
     choice = replace(choice, with_tasks=True, schema=named_schema(schema) if schema is not None else None)
-    run = first_record(file, choice).get("run")
+    run = first_record(files[0], choice).get("run")
     if not isinstance(run, dict) or not isinstance(run.get("dataset"), str):
         return Selection(), choice
     own, choice = Dataset(run["dataset"], choice.schema or run.get("schema")), replace(choice, with_tasks=False)
     if configs or split:
         return Selection(own, configs, split), choice
-    return Selection(own, rows=own.sample(run.get("configs") or [], run.get("split"), run.get("limit"))), choice
+    records = (record for path in files for _, record in read_records(path, choice.is_header))
+    return Selection(
+        own, rows=rows_of_runs(own, (record["run"] for record in records if isinstance(record.get("run"), dict)))
+    ), choice
 
 
 def nothing_matches(files: Sequence[Path], selection: Selection, examples: list[str]) -> InputError:
@@ -169,7 +184,7 @@ class Matched:
 
     def __iter__(self) -> Iterator[tuple[Row, int, Prediction | None]]:
         """Each row with each of its replies and that reply's number. A row without any comes once, with None."""
-        for row in self._rows():
+        for row in (row for row in self._rows() if is_of_level(row, self._selection.levels)):
             prediction = None
             for sample, prediction in enumerate(resolved(row, self._replies(_key(row["id"])))):
                 yield row, sample, prediction
@@ -178,6 +193,8 @@ class Matched:
         own = "SELECT id FROM replies WHERE stands_alone AND id NOT IN (SELECT id FROM known) GROUP BY id ORDER BY min(rowid)"
         for (key,) in self._db.execute(own):
             row = next(other.row for other in self._replies(key) if other.row)
+            if not is_of_level(row, self._selection.levels):
+                continue
             for sample, prediction in enumerate(resolved(row, self._replies(key))):
                 if prediction.row and any(prediction.row[name] != row[name] for name in ("schema", "gold")):
                     raise InputError(

@@ -3,7 +3,6 @@
 import itertools
 import json
 import logging
-import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +12,8 @@ from typing import Any
 from ..data.tasks import COLUMNS as TASK_COLUMNS
 from ..data.tasks import TaskReader, own_fault
 from ..files.records import Record, folded, match_columns
-from ..models.completion import NO_USAGE, Usage
+from ..models.completion import NO_USAGE, USAGE_NAMES, check_finish, read_usage
+from ..models.faults import ApiError
 from ..scoring.core.messages import finish_of, json_text, model_output, read_call, read_reply
 from ..scoring.core.reply import Reply
 from .prediction import Prediction, own_row
@@ -26,7 +26,7 @@ Reader = Callable[[Record], Iterator[Prediction]]
 # Better names first. Two columns with names of the same rank are a doubt that only the user can settle.
 _ID_NAMES = (
     "id",
-    "row_id task_id custom_id example_id item_id question_id prompt_id unique_id uid identifier",
+    "row_id task_id custom_id example_id item_id question_id prompt_id unique_id record_id uid identifier",
     "sample_id doc_id key name",
 )
 _REPLY_NAMES = (
@@ -37,7 +37,6 @@ _REPLY_NAMES = (
 )
 _LIKE_A_REPLY = re.compile(r"completion|output|response|pred|generat|reply|(?:model|llm|ai)answer")
 _NO_REPLY = re.compile(r"token|time|latency|cost|length|type|format|expected|gold|id$|reason|schema|status")
-_USAGE_NAMES = (("prompt_tokens", "input_tokens"), ("completion_tokens", "output_tokens"), ("latency",), ("cost",))
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,8 @@ class ColumnChoice:
     # Whether records are to bring their own tasks, as no dataset is named, and the schema for those that have none.
     with_tasks: bool = False
     schema: str | None = None
+    # Only this model's replies are read, and those of no model are taken for its.
+    model: str | None = None
 
     def holds_tasks(self, names: list[str]) -> bool:
         """A record with a `task_type` is one of our rows, and needs no reading as a task."""
@@ -97,23 +98,6 @@ def samples(value: Any) -> list[Reply]:
     return [read_reply(value)]
 
 
-def _amount(value: Any) -> float | None:
-    try:
-        amount = float(value.replace(",", ".") if isinstance(value, str) else value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return amount if math.isfinite(amount) and amount >= 0 else None
-
-
-def _usage(record: Record) -> Usage:
-    figures = record | record["usage"] if isinstance(record.get("usage"), dict) else record
-    asked, written, latency, cost = (
-        next((amount for name in names if (amount := _amount(figures.get(name))) is not None), None)
-        for names in _USAGE_NAMES
-    )
-    return Usage(None if asked is None else int(asked), None if written is None else int(written), latency, cost)
-
-
 def _reply_column(reading: Reading, names: list[str]) -> str:
     found = _candidates(names, _REPLY_NAMES, reading.choice.prediction)
     if not reading.choice.prediction and found and not _candidates(names, _REPLY_NAMES[:2], None):
@@ -124,6 +108,14 @@ def _reply_column(reading: Reading, names: list[str]) -> str:
         reading.columns_named.add(column)
         log.info("%s: reading the replies from the column %r", reading.path, column)
     return column
+
+
+def finish_fault(reply: Reply) -> str | None:
+    try:
+        check_finish(reply)
+    except ApiError as error:
+        return str(error)
+    return None
 
 
 def _as_list(value: Any) -> str | None:
@@ -154,7 +146,7 @@ def native(reading: Reading, names: list[str]) -> Reader:
     numbered = has_tasks and not choice.id and not _candidates(names, _ID_NAMES[:2], None)
     id_column = "" if numbered else _column("id", names, ids)
     is_results = {"signature", "rules", "reason"}.issubset(names)
-    has_usage = not {"usage", *(name for options in _USAGE_NAMES for name in options)}.isdisjoint(names)
+    has_usage = not {"usage", *(name for options in USAGE_NAMES for name in options)}.isdisjoint(names)
     by_fold = {folded(name): name for name in names if name != reply_column}
     extras = [
         by_fold.get(name, "") for name in ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
@@ -176,13 +168,17 @@ def native(reading: Reading, names: list[str]) -> Reader:
         if isinstance(run := record.get("run"), dict):
             model = run.get("model")
         failure = str(error) if error and not value and not calls else None
-        row, usage = row_of(name, record), _usage(record) if has_usage else NO_USAGE
+        row, usage = row_of(name, record), NO_USAGE
+        if has_usage:
+            usage = read_usage(record | record["usage"] if isinstance(record.get("usage"), dict) else record)
         as_list = _as_list(value)
         for reply in samples(value):
             if finish or calls or reasoning:
                 listed = json.loads(calls) if calls and isinstance(calls, str) else calls or ()
                 made = reply.calls or tuple(map(read_call, listed))
                 reply = Reply(reply.text, made, finish_of(finish) or reply.finish, str(reasoning or reply.reasoning))
+            if reply.finish:
+                failure = failure or finish_fault(reply)
             yield Prediction(
                 name, reply, failure, constraint or None, row, False, None, str(model or "") or None, usage, as_list
             )

@@ -30,6 +30,8 @@ class Prediction(NamedTuple):
     usage: Usage = NO_USAGE
     # Where the record held a list that could be samples or one answer: its JSON for the first sample, and "" after that.
     as_list: str | None = None
+    # Where the run had repair turns: this sample's reply if it had been stopped after each of them.
+    turns: tuple[Reply, ...] = ()
 
     def packed(self) -> tuple[Any, ...]:
         """As plain tuples, which pickle several times faster."""

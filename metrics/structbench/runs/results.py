@@ -23,6 +23,7 @@ from ..scoring.stats import field_table
 from ..visual.options import VisualOptions
 from . import stored, tables
 from .lines import Line
+from .models import file_model, several_models
 from .summaries import Summaries
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Results:
     @property
     def model(self) -> str:
         """The name that the run or a `model` column gives, or else the file's."""
-        return next(iter(self._summaries.models), None) or self.files[0].name.removesuffix(".gz").rsplit(".", 1)[0]
+        return next(iter(self._summaries.models), None) or file_model(self.files[0])
 
     def chosen(self, rules: str | None) -> str:
         """The rule set, checked. None stands for strict, unless only published rules were scored."""
@@ -132,7 +133,9 @@ class Results:
         return html_table(*tables.score_lines(self.summaries()))
 
 
-def stored_pieces(files: Sequence[Path], signatures: dict[str, str], unknown: set[str]) -> Iterator[Piece]:
+def stored_pieces(
+    files: Sequence[Path], signatures: dict[str, str], unknown: set[str], model: str | None = None
+) -> Iterator[Piece]:
     """Lines brought together by row, in the order in which rows first occur. Fills in the last two arguments first."""
 
     def checked() -> Iterator[tuple[str, bytes]]:
@@ -142,7 +145,7 @@ def stored_pieces(files: Sequence[Path], signatures: dict[str, str], unknown: se
                     raise InputError(f"{path} mixes the signatures {known} and {line.signature}; score it again")
                 if line.reason == stored.UNKNOWN_ID:
                     unknown.add(line.id)
-                else:
+                elif model is None or line.model in (None, model):
                     yield ascii(line.id), pickle.dumps(tuple(line))
 
     with closing(sqlite3.connect("")) as db:
@@ -161,14 +164,14 @@ def stored_pieces(files: Sequence[Path], signatures: dict[str, str], unknown: se
                 yield None, piece
 
 
-def load_results(path: PathLike | Iterable[PathLike]) -> Results:
+def load_results(path: PathLike | Iterable[PathLike], *, model: str | None = None) -> Results:
     """Open what `Results.save`, `score --out` or the Ray engine wrote, in this release or an earlier one."""
     names, spool = as_paths(path), Spool[Piece]()
     signatures: dict[str, str] = {}
     unknown: set[str] = set()
     summaries = None
     with input_files(names) as files:
-        pieces = stored_pieces(files, signatures, unknown)
+        pieces = stored_pieces(files, signatures, unknown, model)
         while batch := list(itertools.islice(pieces, 20)):
             order = sorted(signatures, key=lambda rules: rules == RULE_SETS[-1])
             summaries = summaries or Summaries({rules: signatures[rules] for rules in order})
@@ -177,5 +180,7 @@ def load_results(path: PathLike | Iterable[PathLike]) -> Results:
                 summaries.add_lines(None, list(map(Line._make, lines)))
     if summaries is None:
         raise InputError(f"{names[0]} holds no results; write some with `structbench score --out`")
+    if len(summaries.models) > 1:
+        raise several_models(names[0], *list(summaries.models)[:2])
     summaries.note_unknown(len(unknown), sorted(unknown))
     return Results(lambda: spool, summaries.finish(), names)

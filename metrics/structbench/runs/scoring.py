@@ -1,5 +1,6 @@
 """Score files of replies as a stream, under one or both rule sets."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,11 +14,12 @@ from ..scoring.core.rows import Row
 from ..scoring.core.version import RULE_SETS, signature
 from ..scoring.core.vision import Vision
 from ..scoring.core.wording import clip
-from ..scoring.engine import prepare, score_lists, score_with
+from ..scoring.engine import prepare, score_lists, score_with, value_with
 from ..scoring.tasks.table import is_visual
 from ..visual.options import VisualOptions
 from .lines import Line, LineMaker, Result
 from .matching import Matched, Selection
+from .models import of_one_model
 from .native import ColumnChoice
 from .prediction import Prediction
 from .readers import read_predictions
@@ -37,6 +39,22 @@ def rule_sets(rules: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(name for name in RULE_SETS if {name, "both"} & named)
 
 
+# Of a million tokens in and out: two numbers, or the text "IN,OUT".
+Price = Sequence[float] | str
+
+
+def read_price(price: Price | None) -> tuple[float, float] | None:
+    if price is None:
+        return None
+    try:
+        asked, written = map(float, price.split(",") if isinstance(price, str) else price)
+        if 0 <= asked < math.inf and 0 <= written < math.inf:
+            return asked, written
+    except (ValueError, TypeError):
+        pass
+    raise InputError(f"--price {price}: give the prices of a million tokens in and out, such as 0.15,0.6")
+
+
 def _constraint(row: Row, prediction: Prediction | None) -> str | None:
     if prediction is None or prediction.constraint in (None, "refused"):
         return (prediction and prediction.constraint) or None
@@ -47,7 +65,10 @@ def _constraint(row: Row, prediction: Prediction | None) -> str | None:
 class Scorer:
     """Turns replies that have found their rows into lines. Both engines use it."""
 
-    def __init__(self, rules: Sequence[str], vision: Vision, workers: int = 1) -> None:
+    def __init__(
+        self, rules: Sequence[str], vision: Vision, workers: int = 1, price: tuple[float, float] | None = None
+    ) -> None:
+        self._price = price
         self.signatures = {name: signature(name, vision.judge_name) for name in rules}
         self.vision, self.workers = vision, workers
         self._lines = LineMaker(self.signatures)
@@ -68,7 +89,15 @@ class Scorer:
                 found.update(dict.fromkeys(self.signatures, absent))
 
     def lines(self, result: Result) -> list[Line]:
-        return self._lines(result, _constraint(result.row, result.prediction))
+        row, said, by_turn = result.row, result.prediction, {}
+        if said and self._price:
+            result = result._replace(prediction=said._replace(usage=said.usage.priced(self._price)))
+        if said and said.turns:
+            by_turn = {
+                rules: [last.value if reply == said.reply else value_with(reply, row, rules) for reply in said.turns]
+                for rules, last in result.scores.items()
+            }
+        return self._lines(result, _constraint(row, said), by_turn)
 
 
 def _chunks(matched: Matched, scorer: Scorer) -> Iterator[list[Result]]:
@@ -99,7 +128,9 @@ def score_locally(
     progress: bool = False,
 ) -> Results:
     """`names` are the files as the user named them. `watch` sees each reply as it is scored."""
-    predictions = (prediction for path in files for prediction in read_predictions(path, choice))
+    predictions = of_one_model(
+        (found for path in files for found in read_predictions(path, choice)), ", ".join(map(str, names or files))
+    )
     summaries, spool = Summaries(scorer.signatures), Spool[Piece]()
     quiet = None if progress else True
     with (
@@ -124,4 +155,6 @@ def score_locally(
                 summaries.add_lines(row, lines)
             spool.extend([(row, list(map(tuple, lines))) for row, lines in by_row])
             bar.update(sum(result.prediction is not None for result in chunk))
+    if selection.levels and not summaries.finish().rows:
+        raise InputError(f"{files[0]} has no reply to a row of that --level; only the split challenge has levels")
     return Results(lambda: spool, summaries.finish(), names or files, visual)

@@ -8,21 +8,10 @@ from ..scoring.core.rows import WITH_PROMPT, Row
 from ..scoring.stats.baselines import Baselines
 from ..scoring.stats.summary import Group, Outcome, Tally
 from .lines import Line
+from .requests_made import NOTED, RequestFigures
 
 _EXAMPLES = 5
-# The columns that `Summaries.note` reads.
-NOTED = ("model", "constraint")
-
-
-def _coverage(counts: Counter[str]) -> dict[str, Any]:
-    """JSONSchemaBench's three figures for constrained decoding."""
-    asked, accepted = counts.total(), counts.total() - counts["refused"]
-    return {
-        "requests": asked,
-        "declared_coverage": accepted / asked,
-        "empirical_coverage": counts["followed"] / asked,
-        "compliance_rate": counts["followed"] / accepted if accepted else None,
-    }
+_FIRST_NOTED, _NOTHING = Line._fields.index(NOTED[0]), (None,) * len(NOTED)
 
 
 class Summaries:
@@ -31,12 +20,12 @@ class Summaries:
         # In the order in which they were met.
         self.metric_names: dict[str, Any] = {}
         self.models: dict[str, None] = {}
-        self._first_rules = next(iter(signatures))
+        self.rows = 0
         self._tallies = {rules: Tally() for rules in signatures}
         self._baselines = Baselines()
         self._missing: list[str] = []
         self._unknown: dict[str, Any] = {}
-        self._constraints: Counter[str] = Counter()
+        self._requests = {rules: RequestFigures() for rules in signatures}
         self._open: tuple[str, dict[str, Group], Row | None, dict[str, Counter[Outcome]]] | None = None
 
     def add_lines(self, row: Row | None, lines: list[Line]) -> None:
@@ -49,7 +38,7 @@ class Summaries:
             if line.rules not in groups:
                 groups[line.rules] = line.group
             outcomes[line.rules][line.outcome] += 1
-            if line.model or line.constraint:
+            if line[_FIRST_NOTED : _FIRST_NOTED + len(NOTED)] != _NOTHING:
                 self.note(line)
 
     def _close(self) -> None:
@@ -61,7 +50,7 @@ class Summaries:
         self, name: str, groups: Mapping[str, Group], row: Row | None, outcomes: Mapping[str, Counter[Outcome]]
     ) -> None:
         """One row, given how often each outcome occurred among its replies."""
-        missing = False
+        missing, self.rows = False, self.rows + 1
         for rules, counts in outcomes.items():
             if counts:
                 self._tallies[rules].add_samples(groups[rules], counts)
@@ -77,8 +66,7 @@ class Summaries:
         """What a line says of its request, as opposed to its score."""
         if line.model:
             self.models[line.model] = None
-        if line.rules == self._first_rules and line.constraint:
-            self._constraints[line.constraint] += 1
+        self._requests[line.rules].add(line)
 
     def note_unknown(self, count: int, examples: list[str]) -> None:
         if count:
@@ -89,9 +77,7 @@ class Summaries:
         return self
 
     def summary(self, rules: str, baselines: bool) -> dict[str, Any]:
-        summary = self._tallies[rules].summary(self.signatures[rules]) | self._unknown
-        if self._constraints:
-            summary["constrained"] = _coverage(self._constraints)
+        summary = self._tallies[rules].summary(self.signatures[rules]) | self._unknown | self._requests[rules].summary()
         if self._missing:
             summary["missing_ids"] = self._missing
         if baselines:

@@ -50,6 +50,13 @@ def score_lines(summaries: Summaries) -> tuple[list[str], list[list[str]]]:
     return headers, lines
 
 
+def amount(name: str, value: float | None) -> str:
+    """One figure of a summary's `usage`."""
+    if value is None or isinstance(value, int):
+        return "-" if value is None else f"{value:,}"
+    return f"{value:.2f} s" if name.startswith("latency") else f"{value:.3g}" if value < 100 else f"{value:,.0f}"
+
+
 def _figures(figures: dict[str, Any]) -> str:
     return ", ".join(
         f"{name} {value:,}" if isinstance(value, int) else f"{name} {number(value)}" for name, value in figures.items()
@@ -71,6 +78,11 @@ def remarks(summaries: Summaries) -> Iterator[str]:
         yield from (
             f"{title}, {rules}: {_figures(summary[key])}" for rules, summary in summaries.items() if key in summary
         )
+    for rules, summary in summaries.items():
+        if "by_turn" in summary:
+            yield f"If stopped after each repair turn, {rules}: {', '.join(map(number, summary['by_turn']))}"
+    if usage := last.get("usage"):
+        yield f"Usage: {', '.join(f'{name} {amount(name, value)}'.replace('_', ' ') for name, value in usage.items())}"
     if "constrained" in last:
         yield f"Constrained decoding: {_figures(last['constrained']).replace('_', ' ')}"
     for reason in UNSCORED_REASONS:

@@ -1,5 +1,6 @@
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from structbench.errors import InputError
@@ -63,6 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--structeval-instruction", type=Path, metavar="FILE", help="other wording for what follows each query")
     own = parser.add_argument_group("your own data", "Each makes a config NAME with a test split.")
     own.add_argument("--schema", metavar="FILE|MODULE:CLASS", help="one schema for all --tasks that have none")
+    own.add_argument("--card-example", action="store_true", help="let the card quote one of your rows")
     for kind, (metavar, meaning) in _OWN.items():
         own.add_argument(f"--{kind}", type=_pair, action="append", default=[], metavar=metavar, help=meaning)
 
@@ -98,7 +100,7 @@ def main(args: argparse.Namespace) -> int:
         complex_json_test=args.complex_json_test,
         structeval_instruction=read_text(args.structeval_instruction).strip() if args.structeval_instruction else None,
     )
-    manifest = build(plan, args.out, dataset_card)
+    manifest = build(plan, args.out, partial(dataset_card, quote_own=args.card_example))
     lines = [
         (config, ", ".join(f"{split} {content['rows']:,}" for split, content in splits.items()))
         for config, splits in manifest["configs"].items()

@@ -3,9 +3,11 @@ import json
 from pathlib import Path
 
 import structbench
+from structbench.files.display import as_text
 from structbench.scoring.core.version import RULE_SETS
 
 from .. import options
+from ..terminal import verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,14 +17,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--show", type=options.at_least(0), default=10, metavar="N", help="flipped rows to list (default: 10)"
     )
     parser.add_argument("--json", action="store_true", help="everything, with all flipped rows")
+    parser.add_argument("--markdown", action="store_true", help="for a pull request's comment")
+    parser.add_argument(
+        "--fail-on-regression",
+        type=options.between(0, 1),
+        nargs="?",
+        const=0.0,
+        metavar="MARGIN",
+        help="exit with 1 if the second run drops significantly, and by more than this, overall or in any config",
+    )
+    options.add_max_unscored(parser)
     options.add_file_options(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     from structbench.api import open_results
+    from structbench.runs.gates import regressions
 
-    scoring = options.keywords(args, "runs", "show", "json") | {"rules": args.rules or "strict"}
-    runs = [open_results(name, progress=True, **scoring) for name in args.runs]
+    if args.fail_on_regression is not None and len(args.runs) != 2:
+        raise structbench.InputError("--fail-on-regression takes two runs: the base, then the new one")
+    scoring = options.keywords(args, "runs", "show", "json", "markdown", "fail_on_regression", "max_unscored")
+    runs = [open_results(name, progress=True, **scoring | {"rules": args.rules or "strict"}) for name in args.runs]
     comparison = structbench.compare(*runs, rules=args.rules)
-    print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison.text(args.show))
-    return 0
+    failures = []
+    if args.fail_on_regression is not None:
+        failures = regressions(runs[0], runs[1], comparison, args.fail_on_regression, args.max_unscored)
+    print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison.text(args.show, args.markdown))
+    for failure in failures if args.markdown and not args.json else ():
+        print(f"\n**{as_text(failure, markdown=True)}**")
+    return verdict(failures)

@@ -28,9 +28,10 @@ def _openai_batch(args: argparse.Namespace) -> None:
 
     if not (args.out or args.folder):
         raise InputError("say where to write the requests: --out DIR")
-    settings = Settings(
-        configs=args.config, **options.keywords(args, "export", "folder", "out", "dataset", "config", "schema")
-    )
+    given = options.keywords(args, "export", "folder", "out", "dataset", "config", "schema", "level")
+    given["constrained"] = args.constrained or bool(args.constrained_mode)
+    given["constrained_mode"] = args.constrained_mode or ("openai-strict" if args.constrained else "as-is")
+    settings = Settings(configs=args.config, levels=args.level, **given)
     for path, count in export_batch(settings, args.dataset, args.out or args.folder, args.schema).items():
         print(f"{path}: {count:,} requests")
 

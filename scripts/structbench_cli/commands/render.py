@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="StructEval's JSON with render_score (default: the input)",
     )
     add("--rules", choices=RULE_SETS, default="published")
-    options.add_file_options(parser)
+    options.add_file_options(parser, scores=False)
 
 
 def main(args: argparse.Namespace) -> int:

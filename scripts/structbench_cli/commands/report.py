@@ -14,13 +14,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--markdown", action="store_true", help="a table for a model card instead")
     parser.add_argument("--title", help="default: the run's model, or the file's name")
+    parser.add_argument("--all-rows", action="store_true", help="embed every row, however large the page gets")
+    options.add_model(parser)
     options.add_file_options(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     out = args.out or (None if args.markdown else Path("report.html"))
-    results = structbench.score_files(progress=True, **options.keywords(args, "out", "markdown", "title"))
-    text = structbench.report(results, out, markdown=args.markdown, title=args.title)
+    results = structbench.score_files(progress=True, **options.keywords(args, "out", "markdown", "title", "all_rows"))
+    text = structbench.report(results, out, markdown=args.markdown, title=args.title, all_rows=args.all_rows)
     if out is None:
         print(text, end="")
     else:

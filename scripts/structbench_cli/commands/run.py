@@ -38,6 +38,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for each request (default: %(default)s)",
     )
+    add(
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="for each request; may be repeated, and is not stored",
+    )
+    add(
+        "--repair",
+        type=options.at_least(0),
+        default=0,
+        metavar="N",
+        help="send syntax and schema errors back, up to N times",
+    )
+    options.add_price(parser)
     add("--json", action="store_true", help="print the summary as JSON, and nothing else")
     options.add_rules(parser)
     options.add_visual(parser)

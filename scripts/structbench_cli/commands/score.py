@@ -3,10 +3,9 @@ from pathlib import Path
 
 import structbench
 from structbench.errors import InputError
-from structbench.files.display import number
 
 from .. import options
-from ..terminal import print_results, say
+from ..terminal import print_results, verdict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +18,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--baselines", action=argparse.BooleanOptionalAction, help="default: in the table, but not with --json")
     add("--out", "--per-row", type=Path, metavar="FILE", help="per-row results: .jsonl, .csv or .parquet")
     add(
-        "--fail-under", type=options.between(0, 1), metavar="SCORE", help="exit with 1 below this (strict, if computed)"
+        "--fail-under",
+        action="append",
+        default=[],
+        metavar="[NAME=]SCORE",
+        help="exit with 1 below this, overall or for a config, a metric or a field; may be repeated",
     )
+    options.add_max_unscored(parser)
+    options.add_model(parser)
     add("--workers", type=options.at_least(1), default=1, metavar="N", help="processes for the local engine")
     add("--engine", choices=["local", "ray"], default="local", help="with ray, --out is a folder for Parquet files")
     add("--ray-address", metavar="ADDRESS", help="a running cluster, such as auto (default: start Ray on loopback)")
@@ -41,13 +46,15 @@ def main(args: argparse.Namespace) -> int:
     names = [*args.files, *filter(None, [args.input_path])]
     if not names:
         raise InputError("name a file of replies: structbench score FILE --dataset DIR_OR_HUB_ID")
-    keywords = options.keywords(args, "files", "input_path", "json", "baselines", "fields", "fail_under")
+    keywords = options.keywords(
+        args, "files", "input_path", "json", "baselines", "fields", "fail_under", "max_unscored"
+    )
     if args.fields and args.rules and set(args.rules) == {"published"}:
         raise InputError("--fields counts under strict rules; drop --rules published")
     results = structbench.score_files(names, progress=True, **keywords)
     print_results(results, args.json, args.baselines, args.fields)
-    rules, summary = results.rules[-1], results.summary()
-    if args.fail_under is not None and (summary["score"] is None or summary["score"] < args.fail_under):
-        say(f"The {rules} score, {number(summary['score'])}, does not reach --fail-under {args.fail_under:g}.")
-        return 1
-    return 0
+    if not args.fail_under and args.max_unscored is None:
+        return 0
+    from structbench.runs.gates import below_thresholds
+
+    return verdict(below_thresholds(results, args.fail_under, args.max_unscored))

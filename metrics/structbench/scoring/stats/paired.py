@@ -25,6 +25,15 @@ class RowScore(NamedTuple):
     row_hash: str | None = None
 
 
+def _interval(observed: float, resampled: Any, rows: int) -> list[float]:
+    """Rows that all differ alike resample to one value, yet up to 3 in so many of those not seen may differ otherwise."""
+    low, high = (float(bound) for bound in numpy.percentile(resampled, [2.5, 97.5]))
+    if high - low < _TIE:
+        unseen = 1 - 0.05 ** (1 / rows)
+        return [observed - unseen * (observed + 1), observed + unseen * (1 - observed)]
+    return [low, high]
+
+
 def _test(strata: Sequence[Sequence[float]]) -> dict[str, Any]:
     """The mean of the strata's mean differences, its bootstrap interval, and a two-sided sign-flip p-value.
 
@@ -43,10 +52,15 @@ def _test(strata: Sequence[Sequence[float]]) -> dict[str, Any]:
             resampled += weight * difference * drawn
             flipped += weight * difference * (2 * rng.binomial(count, 0.5, RESAMPLES) - count)
     extreme = int(numpy.count_nonzero(numpy.abs(flipped) >= abs(observed) - _TIE))
+    rows = sum(map(len, strata))
     return {
         "difference": observed,
-        "ci95": [float(bound) for bound in numpy.percentile(resampled, [2.5, 97.5])],
+        "ci95": _interval(observed, resampled, rows),
         "p_value": (extreme + 1) / (RESAMPLES + 1),
+        # For a drop alone: the share of the changes of sign that give a difference at least as low.
+        "p_drop": (int(numpy.count_nonzero(flipped <= observed + _TIE)) + 1) / (RESAMPLES + 1),
+        # What would be found four times in five. Fewer than about eight rows that flip one way seldom show anything.
+        "detectable": min(1.0, max(2.8 * float(flipped.std()), 8 / rows)),
     }
 
 
@@ -72,9 +86,19 @@ def _paired(pairs: Sequence[tuple[RowScore, RowScore]]) -> dict[str, Any]:
     }
 
 
+def paired_rows(first: Mapping[str, RowScore], second: Mapping[str, RowScore]) -> dict[str, tuple[RowScore, RowScore]]:
+    """The rows that both runs scored against the same schema and gold, as far as their hashes tell."""
+    pairs = ((name, first[name], second[name]) for name in sorted(first.keys() & second.keys()))
+    return {name: (a, b) for name, a, b in pairs if a.row_hash == b.row_hash or None in (a.row_hash, b.row_hash)}
+
+
+def overall(first: Mapping[str, RowScore], second: Mapping[str, RowScore]) -> dict[str, Any]:
+    return _paired(list(paired_rows(first, second).values()))
+
+
 def compare(first: Mapping[str, RowScore], second: Mapping[str, RowScore]) -> dict[str, Any]:
     """Differences are the second run's score less the first's. The runs must have a row in common."""
-    pairs = {name: (first[name], second[name]) for name in sorted(first.keys() & second.keys())}
+    pairs = paired_rows(first, second)
     subsets = sorted({before.subset for before, _ in pairs.values()})
     flipped = [
         {
@@ -88,6 +112,8 @@ def compare(first: Mapping[str, RowScore], second: Mapping[str, RowScore]) -> di
     ]
     return _paired(list(pairs.values())) | {
         "unpaired": len(first.keys() ^ second.keys()),
+        "only_in_first": len(first.keys() - second.keys()),
+        "changed": len(first.keys() & second.keys()) - len(pairs),
         "subsets": {name: _paired([pair for pair in pairs.values() if pair[0].subset == name]) for name in subsets},
         "flipped": sorted(flipped, key=lambda row: -abs(_change(*pairs[str(row["id"])]))),
     }

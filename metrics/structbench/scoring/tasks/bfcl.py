@@ -47,14 +47,15 @@ def _value_fits(value: Any, allowed: _Allowed, schema: Any) -> bool:
     item = _declared(schema.get("items")) if declared is list else None
     if declared is float and type(value) is int and abs(value) < 1e300:
         value = float(value)
-    well_typed = type(value) is declared and (
+    given = type(value)
+    well_typed = given is declared and (
         item is None
         or any(
             not isinstance(option, list) or all(type(inner) in (item, _gold_type(option)) for inner in value)
             for option in allowed
         )
     )
-    if type(value) is declared and not well_typed:
+    if given is declared and not well_typed:
         return False
     # Where gold is not of the declared type, upstream takes it for a variable's name, and compares it as it is.
     if not well_typed or of_gold not in (None, declared):

@@ -1,0 +1,167 @@
+"""Whose fault a failed request is, and so what to do about it."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
+
+from ..errors import InputError
+from ..scoring.core.wording import clip
+
+# retry: the server's, for now. row: this request cannot succeed. stop: none can. schema: the server will not follow
+# this schema. model: the server refused what the model wrote. adapt: the model takes a setting in another form.
+Blame = Literal["retry", "row", "stop", "schema", "model", "adapt"]
+
+
+class ApiError(Exception):
+    """One request failed. Others may still succeed."""
+
+    def __init__(self, message: str, blame: Blame = "retry", status: int | None = None, about: str = "") -> None:
+        super().__init__(message)
+        self.blame, self.status = blame, status
+        # By blame: the advice, the setting at fault, or what the model wrote.
+        self.about = about
+        self.wait: float | None = None
+
+
+class FatalApiError(InputError):
+    """No request will succeed: the key, the account, the model's name or the address is wrong."""
+
+
+class _Rule(NamedTuple):
+    """It applies if the status is among `statuses`, and a code or the wording matches. Any part may be left open."""
+
+    blame: Blame
+    statuses: Collection[int] = range(1000)
+    codes: str = ""
+    wording: str = ""
+    about: str = ""
+
+
+_KEY, _CREDIT = "check the API key", "the account has no credit or quota; add some, and run the same command to go on"
+_MODEL, _URL = (
+    "check the model's name and the base URL, which usually ends in /v1",
+    "check the base URL, which usually ends in /v1",
+)
+_BAD_REQUEST, _SERVER = (400, 422), range(500, 600)
+_UNSUPPORTED = (
+    r"(?=.*(?:unsupported|not support|unrecognized|unknown|not permitted|deprecated|only the default|instead))"
+)
+
+# The first that applies decides. Codes and statuses come first, and wording last.
+_RULES = (
+    _Rule("model", codes="json_validate_failed tool_use_failed output_parse_failed"),
+    _Rule(
+        "stop",
+        codes="invalid_api_key authentication_error unauthenticated api_key_invalid account_deactivated",
+        about=_KEY,
+    ),
+    _Rule(
+        "stop",
+        codes="insufficient_quota billing_hard_limit_reached billing_not_active billing_error insufficient_balance",
+        about=_CREDIT,
+    ),
+    _Rule("stop", codes="model_not_found model_not_supported model_decommissioned deploymentnotfound", about=_MODEL),
+    _Rule("row", codes="context_length_exceeded exceed_context_size_error request_too_large string_above_max_length"),
+    _Rule("row", codes="content_filter content_policy_violation invalid_prompt data_inspection_failed moderation"),
+    _Rule("schema", _BAD_REQUEST, codes="invalid_json_schema invalid_function_parameters response_format"),
+    _Rule("stop", (401,), about=_KEY),
+    _Rule("stop", (402,), about=_CREDIT),
+    _Rule("stop", (404,), about=_MODEL),
+    _Rule("stop", (405,), about=_URL),
+    _Rule(
+        "stop",
+        (429,),
+        wording="insufficient_quota|insufficient balance|exceeded your current quota(?!.*retry)",
+        about=_CREDIT,
+    ),
+    _Rule("retry", (408, 409, 425, 429)),
+    _Rule("row", (403,), wording="moderat|flagged|guardrail|safety|content.(?:policy|filter)"),
+    _Rule(
+        "stop",
+        (403,),
+        wording=r"\bkey\b|permission|\baccess\b|region|country|credit",
+        about="check that the API key may use this model",
+    ),
+    _Rule("schema", (*_BAD_REQUEST, 500, 501), wording="schema|grammar|response_format"),
+    *(_Rule("adapt", _BAD_REQUEST, wording=rf"^{_UNSUPPORTED}.*?\b(max_tokens|max_completion_tokens|temperature)\b"),),
+    _Rule(
+        "row",
+        _BAD_REQUEST,
+        wording="context.(?:length|size|window)|too long|too large|max_tokens|maximum.{0,20}tokens|moderat|flagged",
+    ),
+    _Rule(
+        "stop",
+        _BAD_REQUEST,
+        wording="credit balance|insufficient (?:credit|funds|balance)|out of credit|usage limits",
+        about=_CREDIT,
+    ),
+    _Rule(
+        "stop",
+        _BAD_REQUEST,
+        wording="api.key.{0,20}(?:not valid|invalid|expired)|(?:invalid|incorrect|missing) api.key",
+        about=_KEY,
+    ),
+    _Rule(
+        "stop",
+        _BAD_REQUEST,
+        wording=r"(?:invalid|unknown|no such) model|\bmodel\b.{0,80}(?:not found|does not exist|not a valid|is not supported by any)|not a valid model",
+        about=_MODEL,
+    ),
+    _Rule("retry", _SERVER),
+    # Servers word their objections to a schema in too many ways to list.
+    _Rule("schema", _BAD_REQUEST),
+)
+# What a message quotes may be the user's schema or the model's reply, and is no part of its cause. Settings' names are.
+_QUOTED = re.compile(
+    r"""[\[{]\s*\\?["'].*|(?<!\w)(["'`])(?!max_|temperature\1|response_format\1).*?\1|(?:propert|field|key )\w* \w+""",
+    re.DOTALL,
+)
+
+
+def _error_of(body: Any) -> dict[str, Any]:
+    body = body[0] if isinstance(body, list) and body else body
+    if not isinstance(body, dict):
+        return {"message": body}
+    error = body.get("error", body)
+    return error if isinstance(error, dict) else {"message": error}
+
+
+def parsed(text: str) -> Any:
+    """A body as JSON, or else as it is."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def blamed(status: int, body: Any, constrained: bool = False) -> ApiError:
+    """For a response that is an error. Some come with the status 200, and have the real one as their code."""
+    error = _error_of(body)
+    shown = f"HTTP {status}: {clip(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False), 2000)}"
+    if status < 400:
+        status = int(code) if (code := str(error.get("code"))).isdecimal() and 400 <= int(code) < 600 else 502
+    codes = {str(error.get(key)).lower() for key in ("code", "type", "status", "param")}
+    codes |= (
+        {"moderation"} if isinstance(error.get("metadata"), dict) and "flagged_input" in error["metadata"] else set()
+    )
+    said = error.get("message") or error.get("detail") or ""
+    cause = _QUOTED.sub(lambda quote: quote[0] if quote[0].startswith("key ") else " ", clip(str(said), 2000))
+    if codes & {"unsupported_parameter", "unsupported_value"}:
+        cause = f"{error.get('param') or ''} unsupported {cause}"
+    for rule in _RULES:
+        worded = re.search(rule.wording, cause, re.IGNORECASE | re.DOTALL)
+        if status not in rule.statuses or not worded or (rule.codes and codes.isdisjoint(rule.codes.split())):
+            continue
+        if rule.blame == "schema" and not constrained:
+            return ApiError(shown, "retry" if status in _SERVER else "row", status)
+        about = {"model": str(error.get("failed_generation") or ""), "adapt": worded[worded.lastindex or 0]}
+        return ApiError(shown, rule.blame, status, about.get(rule.blame, rule.about))
+    return ApiError(shown, "row", status)
+
+
+def adapted(body: dict[str, Any], settings: Collection[str]) -> dict[str, Any]:
+    """A request for a model that does not take these settings. The cap goes by its other name."""
+    other_names = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+    renamed = {other_names[name]: body[name] for name in settings if name in other_names and name in body}
+    return renamed | {name: value for name, value in body.items() if name not in settings}

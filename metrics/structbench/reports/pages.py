@@ -1,0 +1,42 @@
+"""Results or a leaderboard as one HTML page, or as Markdown."""
+
+from ..files import atomic
+from ..files.display import as_text, table
+from ..files.paths import PathLike, optional_path, refuse_overwriting
+from ..runs.leaderboard import Leaderboard
+from ..runs.results import Results
+from ..runs.tables import score_lines
+from .board_page import board_page
+from .run_page import run_page
+
+
+def _markdown(results: Results) -> str:
+    summaries = results.summaries(baselines=True)
+    signatures = ", ".join(as_text(summary["signature"], markdown=True) for summary in summaries.values())
+    return f"{table(*score_lines(summaries), markdown=True)}\n\nScored by {signatures}. Baselines are given as {' / '.join(summaries)}.\n"
+
+
+def report(
+    results: Results | Leaderboard,
+    out: PathLike | None = None,
+    *,
+    markdown: bool = False,
+    title: str | None = None,
+    all_rows: bool = False,
+) -> str:
+    """One HTML page that loads nothing, or with `markdown` or a name ending in .md, a table for a model card.
+
+    The page counts every row, and embeds a sample of them if all would make it too large, unless `all_rows` is true.
+    Returns the text, and writes it to `out` if that is given.
+    """
+    path = optional_path(out)
+    markdown = markdown or (path is not None and path.suffix.lower() == ".md")
+    if isinstance(results, Leaderboard):
+        refuse_overwriting([file for run in results.runs for file in run.files], path)
+        text = results.text(markdown=True) + "\n" if markdown else board_page(results, title or "Leaderboard")
+    else:
+        refuse_overwriting(results.files, path)
+        text = _markdown(results) if markdown else run_page(results, title or results.model, all_rows)
+    if path:
+        atomic.write(path, text)
+    return text

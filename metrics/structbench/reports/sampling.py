@@ -1,0 +1,44 @@
+"""Choose the rows that a page embeds, so that it stays small enough to open."""
+
+from collections import Counter
+
+from ..runs.lines import Line
+
+# Of a page's 20 MB, what rows may take.
+BUDGET = 16_000_000
+# Failures come first, but some room is kept for the rest.
+_FAILED, _PASSED, _UNSCORED = range(3)
+_MOST = {_FAILED: 0.85, _PASSED: 0.9, _UNSCORED: 1.0}
+
+_Stratum = tuple[int, str, str]
+
+
+def stratum(line: Line) -> _Stratum:
+    return _UNSCORED if line.value is None else _PASSED if line.value == 1 else _FAILED, line.subset, line.reason
+
+
+class Sample:
+    """Each config and reason gets its share of the room, and fills it with rows that are spread evenly."""
+
+    def __init__(self, sizes: Counter[_Stratum], budget: float = BUDGET) -> None:
+        """`sizes` estimates the bytes of all rows."""
+        self._sizes, self._seen, self._used = sizes, Counter[_Stratum](), Counter[_Stratum]()
+        self._room: dict[_Stratum, float] = {}
+        # The estimates are rough, so a page that is far from full is not held to them.
+        self._is_whole = sizes.total() < budget / 8
+        for kind, most in _MOST.items():
+            strata = sorted((key for key in sizes if key[0] == kind), key=sizes.__getitem__)
+            later = sum(size for key, size in sizes.items() if key[0] > kind)
+            left = max(budget * most, budget - 1.5 * later) if kind == _FAILED else budget - sum(self._room.values())
+            left = left * most if kind == _PASSED and later else left
+            for number, key in enumerate(strata):
+                self._room[key] = min(1.5 * sizes[key], left / (len(strata) - number))
+                left -= self._room[key]
+
+    def wants(self, key: _Stratum, size: int) -> bool:
+        """Asked once for each row, in order, with its estimate."""
+        self._seen[key] += size
+        return self._is_whole or self._used[key] < self._room[key] * min(1.0, self._seen[key] / self._sizes[key])
+
+    def took(self, key: _Stratum, size: int) -> None:
+        self._used[key] += size

@@ -1,0 +1,38 @@
+import argparse
+import json
+from pathlib import Path
+
+import structbench
+from structbench.scoring.core.version import RULE_SETS
+
+from .. import options
+from ..terminal import say
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="replies or results, of one model each or with a `model` column",
+    )
+    add("--rules", choices=RULE_SETS, help="what to rank by (default: strict)")
+    add("--markdown", action="store_true")
+    add("--json", action="store_true")
+    add("--out", type=Path, metavar="FILE", help="also write a page, or Markdown if the name ends in .md")
+    add("--title", help="of the page")
+    options.add_file_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    from structbench.api import open_models
+
+    runs = open_models(progress=True, **options.keywords(args, "rules", "markdown", "json", "out", "title"))
+    board = structbench.leaderboard(*runs, rules=args.rules)
+    if args.out:
+        structbench.report(board, args.out, title=args.title)
+        say(f"Wrote {args.out}")
+    print(json.dumps(board.to_dict(), indent=2) if args.json else board.text(args.markdown))
+    return 0
