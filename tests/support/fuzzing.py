@@ -3,6 +3,7 @@
 pip install atheris && python -m tests.support.fuzzing -max_total_time=600
 """
 
+import json
 import sys
 
 from tests.support.rows import row, text_row, visual_row
@@ -10,6 +11,8 @@ from tests.support.rows import row, text_row, visual_row
 PIECES = [
     *'{ } [ ] " \\ : , ` ``` ```json <think> </think> <|BEGIN_CODE|> <|END_CODE|> <repaired_json> </repaired_json>'.split(),
     *"<a> </a> &lt; &a; <!DOCTYPE <![CDATA[ a = 1 1e999 NaN null - *a &a !!set !!binary !!timestamp ? << | ''' \\u \\N{".split(),
+    *"[THINK] [/THINK] <|channel|>analysis <|channel|>final<|message|> <|channel|>commentary <|call|> <eos> </s> <answer>".split(),
+    *'<tool_call> </tool_call> [TOOL_CALLS] [ARGS] to=functions.f {"name":"f","arguments": xmlns:a="b" a:b 0o7 ~'.split(),
     "\n", "\r", " ", "\0", "\ud800", '{"a": 1}', "a: ", "2024-01-01",
 ]  # fmt: skip
 _SCHEMA = {
@@ -22,6 +25,8 @@ _SCHEMA = {
     "required": ["a"],
 }
 _DATA = {"a": 1, "c": [{"a": 2}]}
+_TOOLS = [{"name": "f", "parameters": {"type": "object", "properties": {"a": {"type": "integer"}, "c": {}}}}]
+_CALLS = [{"name": "f", "arguments": {"a": 1, "c": [{"a": 2}]}}]
 ROWS = [
     row("jsonschema", _SCHEMA),
     row("complex_json", gold=_DATA),
@@ -29,19 +34,29 @@ ROWS = [
     row("ifparse", _SCHEMA, _DATA),
     *(text_row(language, "a.*.b", "a[0].@c", value=_DATA) for language in ("json", "yaml", "toml", "xml")),
     text_row("csv", "csv::a", value=[{"a": 1}]),
+    row("extraction", _SCHEMA, _DATA),
+    row(
+        "extraction",
+        {"properties": {"a": {"x-match": "date"}, "c": {"x-match": "ordered"}}},
+        _DATA | {"a": "1 May 2024"},
+    ),
+    row("tool_call", _TOOLS, _CALLS),
+    row("tool_call", _TOOLS, []),
+    row("ifparse", {"properties": {"a": {}}}) | {"meta": json.dumps({"raw_log": 'May  1 10:00:00 a b[1]: "c\\x41" -'})},
+    *(text_row(target, input="json", source=json.dumps({"r": _DATA})) for target in ("yaml", "toml", "xml", "csv")),
     *(visual_row(language) for language in ("markdown", "latex")),
 ]
 
 
-def check_reply(reply, task):
+def check_reply(reply, given):
     from structbench import score
     from structbench.scoring.core.reasons import SCORED_REASONS
 
     for rules in ("published", "strict"):
-        result = score(reply, task, rules)
+        result = score(reply, given, rules)
         assert result.detail.encode() or result.reason == "ok"
         assert all(0 <= number <= 1 for number in result.metrics.values())
-        if task["task_type"] != "structeval_visual":
+        if given["task_type"] != "structeval_visual":
             assert result.reason in SCORED_REASONS, result
             assert 0 <= result.value <= 1 and (result.value == 1) == (result.reason == "ok")
 

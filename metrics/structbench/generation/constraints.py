@@ -120,14 +120,21 @@ class _Strict:
         return kept
 
 
+def _is_object(schema: Any) -> bool:
+    """Pydantic gives a recursive model a root that only refers to its definition."""
+    try:
+        root = _Strict(schema, False).merged(schema)
+    except _Inexpressible:
+        root = schema
+    return root.get("type") == "object" or ("type" not in root and bool(mapped(root, "properties")))
+
+
 def boxed(schema: Any) -> Any:
     """As an object with one member, if it is no object itself: a tool's parameters must be one."""
-    if (
-        not isinstance(schema, dict)
-        or schema.get("type") == "object"
-        or ("type" not in schema and "properties" in schema)
-    ):
-        return {"type": "object", **schema} if isinstance(schema, dict) else {"type": "object"}
+    if not isinstance(schema, dict):
+        return {"type": "object"}
+    if _is_object(schema):
+        return {"type": "object", **schema}
     definitions = {key: schema[key] for key in ("$defs", "definitions") if key in schema}
     inner = {key: value for key, value in schema.items() if key not in (*definitions, "$schema")}
     return {"type": "object", "properties": {_BOX: inner}, "required": [_BOX], **definitions}
