@@ -117,6 +117,10 @@ def add_visual(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--judge", "--vlm_model_name", "--judge-model", metavar="MODEL", help="a vision model's name")
     group.add_argument("--judge-base-url", metavar="URL", help="its OpenAI-compatible endpoint (default: OpenAI's)")
     group.add_argument("--judge-prompt", type=Path, metavar="FILE", help="other wording, with {questions} in it")
+    group.add_argument("--judge-local", action="store_true", help="load the judge with transformers")
+    group.add_argument(
+        "--blind-judge", action="store_true", help="under strict rules, ask without the expected answers"
+    )
     group.add_argument("--judge-concurrency", type=at_least(1), default=8, metavar="N")
     group.add_argument("--render-timeout", type=between(0.1), metavar="SECONDS", help="for each row")
     group.add_argument("--no-render", action="store_true", help="leave visual rows unscored")

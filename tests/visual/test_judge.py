@@ -7,7 +7,8 @@ import pytest
 
 from structbench import score_many
 from structbench.scoring.core.vision import Rendering, Vision
-from structbench.visual.judge import CachedJudge, EndpointJudge
+from structbench.visual.judge import CachedJudge, InformedJudge
+from structbench.visual.viewers import EndpointViewer
 from tests.support.api import failure, ok
 from tests.support.rows import marked, visual_row
 
@@ -26,7 +27,7 @@ class Echo:
 
 
 def judged(api, replies=("red",), rules="strict", prompt=None, timeout=30):
-    judge = CachedJudge(EndpointJudge("eyes", api.base_url, prompt, timeout=timeout, retries=3))
+    judge = CachedJudge(InformedJudge(EndpointViewer("eyes", api.base_url, timeout, retries=3), prompt))
     return score_many(list(map(marked, replies)), [TASK] * len(replies), rules, vision=Vision(Echo(), judge, 4))
 
 

@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from ..scoring.core.reply import Reply
 from ..scoring.core.result import Grader
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.version import check_rules
-from ..scoring.engine import gathered, prepare, score_with, value_with
+from ..scoring.core.vision import Vision
+from ..scoring.engine import NO_VISION, gathered, prepare, score_with, value_with
 from ..scoring.parse.reasoning import closes_a_thought
 from ..scoring.tasks.table import TASK_TYPES, checks_values, has_tools
 from .shaping import shaped_value
@@ -36,6 +38,11 @@ def _hit_the_cap(ids: Sequence[Sequence[int]], cap: int | None, ends: Collection
     ]
 
 
+def _prompt_text(prompt: Any) -> str:
+    """The user's last words, in a prompt that may be chat messages."""
+    return str(prompt if isinstance(prompt, str) else prompt[-1].get("content"))
+
+
 @dataclass(eq=False)
 class _Reward:
     """A class rather than a closure, so that it pickles for trainers that use several processes."""
@@ -46,6 +53,7 @@ class _Reward:
     _reasoning: bool = False
     _cap: int | None = None
     _ends: tuple[int, ...] = ()
+    _vision: Vision = NO_VISION
     _warned: bool = False
 
     def __post_init__(self) -> None:
@@ -73,13 +81,17 @@ class _Reward:
                 reply._replace(finish="length") if hit else reply for reply, hit in zip(replies, cut, strict=True)
             ]
         rows = (dict(zip(given, cells, strict=False)) for cells in zip(*given.values(), strict=True))
-        return gathered(map(self._one, replies, rows))
+        if self._vision.renderer is None:
+            return gathered(map(self._one, replies, rows))
+        asked = map(_prompt_text, prompts or [""] * len(replies))
+        with ThreadPoolExecutor(self._vision.concurrency) as threads:
+            return list(threads.map(self._one, replies, (row | {"prompt": next(asked, "")} for row in rows)))
 
     def _one(self, reply: Reply, row: Row) -> float | None:
         if self._reasoning and not reply.reasoning and not closes_a_thought(reply.text):
             reply = Reply()
-        score = score_with(reply, row, self._rules) if self._shaped or self._metric else None
-        value = score.value if score else value_with(reply, row, self._rules)
+        score = score_with(reply, row, self._rules, self._vision) if self._shaped or self._metric else None
+        value = score.value if score else value_with(reply, row, self._rules, self._vision)
         if not self._warned and value is not None and not checks_values(row, self._rules):
             self._warned = True
             warnings.warn(
@@ -103,6 +115,7 @@ def make_reward(
     reasoning: bool = False,
     max_completion_length: int | None = None,
     eos_token_id: int | Sequence[int] | None = None,
+    vision: Vision | None = None,
 ) -> _Reward:
     """A TRL reward function.
 
@@ -110,12 +123,13 @@ def make_reward(
     for the right field names and for how far it got through the checks. `reasoning` is for chat templates that open
     the thought in the prompt: a completion that never closes it earns nothing. `max_completion_length` and
     `eos_token_id` tell for certain which completions were cut off, which is otherwise inferred from each batch.
+    Visual rows need `vision`, from `structbench.visual.open_vision`, and are otherwise None.
     """
     check_rules(rules)
     if shaped and (metric is not None or rules != "strict"):
         raise ValueError("a shaped reward builds on the strict value; it takes neither a metric nor published rules")
     ends = (eos_token_id,) if isinstance(eos_token_id, int) else tuple(eos_token_id or ())
-    return _Reward(rules, metric, shaped, reasoning, max_completion_length, ends)
+    return _Reward(rules, metric, shaped, reasoning, max_completion_length, ends, vision or NO_VISION)
 
 
 reward = make_reward()

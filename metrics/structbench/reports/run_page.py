@@ -119,7 +119,9 @@ def run_page(results: Results, title: str, all_rows: bool) -> str:
             sizes[stratum(found[-1])] += size
             total += 1
     sample = Sample(sizes)
-    with vision_for({**(results.visual or {"no_render": True}), "judge": None}) as vision:
+    with vision_for(
+        {**(results.visual or {"no_render": True}), "judge": None, "judge_local": False, "blind_judge": False}
+    ) as vision:
         shown = _Rows(vision)
         for row, lines in results.by_row():
             for found, size in _replies(row or {}, lines, results.rules):

@@ -17,8 +17,8 @@ SIGNIFICANT = 0.05
 
 def row_scores(results: Results, rules: str) -> dict[str, RowScore]:
     """Each row that has a score."""
-    means = {}
-    scored = (line for line in results.lines(rules) if line.value is not None)
+    means, subsets = {}, results.summary(rules)["subsets"]
+    scored = (line for line in results.lines(rules) if None not in (line.value, subsets[line.subset]["score"]))
     for name, lines in itertools.groupby(scored, lambda line: line.id):
         samples = [
             RowScore(line.value or 0.0, line.reason, line.subset, line.task_type, line.row_hash) for line in lines

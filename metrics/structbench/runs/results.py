@@ -74,7 +74,7 @@ class Results:
         """What the metric's `compute` returns. Baselines need the rows, which stored results do not hold."""
         key = self.chosen(rules), baselines
         if key not in self._made:
-            self._made[key] = self._summaries.summary(*key)
+            self._made[key] = self._summaries.summary(*key, self.visual)
         return copy.deepcopy(self._made[key])
 
     def summaries(self, *, baselines: bool = False) -> dict[str, dict[str, Any]]:

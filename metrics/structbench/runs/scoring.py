@@ -69,7 +69,7 @@ class Scorer:
         self, rules: Sequence[str], vision: Vision, workers: int = 1, price: tuple[float, float] | None = None
     ) -> None:
         self._price = price
-        self.signatures = {name: signature(name, vision.judge_name) for name in rules}
+        self.signatures = {name: signature(name, vision.under(name).judge_name) for name in rules}
         self.vision, self.workers = vision, workers
         self._lines = LineMaker(self.signatures)
 

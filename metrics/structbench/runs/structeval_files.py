@@ -8,7 +8,7 @@ from ..data.rows import make_id
 from ..errors import InputError
 from ..files import atomic
 from ..scoring.core.result import Score
-from ..scoring.core.vision import Vision
+from ..scoring.core.vision import JUDGED_REASONS, Vision
 from ..scoring.tasks.structeval_visual import STEPS, found_keywords, read_task
 from ..scoring.tasks.table import TASK_TYPES, is_visual, language_of
 from ..visual.options import picture
@@ -46,8 +46,8 @@ class StructEvalFiles:
 
     def _visual(self, result: Result, score: Score, png: bytes | None) -> dict[str, Any]:
         task, verdicts = read_task(result.row["gold"]), None
-        if self._vision.judge and png and score.value is not None and score.metrics["render_score"]:
-            verdicts = self._vision.judge(png, task.questions)
+        if (judge := self._vision.under(self._rules).judge) and png and score.reason in JUDGED_REASONS:
+            verdicts = judge(png, task.questions)
         text = STEPS[self._rules].keyword_text(
             result.prediction.reply.text if result.prediction else "", score.answer or ""
         )

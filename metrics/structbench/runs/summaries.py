@@ -7,6 +7,7 @@ from typing import Any
 from ..scoring.core.rows import WITH_PROMPT, Row
 from ..scoring.stats.baselines import Baselines
 from ..scoring.stats.summary import Group, Outcome, Tally
+from ..visual.options import VisualOptions, vision_for
 from .lines import Line
 from .requests_made import NOTED, RequestFigures
 
@@ -76,10 +77,12 @@ class Summaries:
         self._close()
         return self
 
-    def summary(self, rules: str, baselines: bool) -> dict[str, Any]:
+    def summary(self, rules: str, baselines: bool, visual: VisualOptions | None = None) -> dict[str, Any]:
         summary = self._tallies[rules].summary(self.signatures[rules]) | self._unknown | self._requests[rules].summary()
         if self._missing:
             summary["missing_ids"] = self._missing
         if baselines:
-            self._baselines.annotate(summary, rules)
+            judged = visual and visual.get("judge") and self._baselines.has_pictures
+            with vision_for(visual if visual and judged else {"no_render": True}) as vision:
+                self._baselines.annotate(summary, rules, vision.under(rules))
         return summary

@@ -13,7 +13,7 @@ Summaries = dict[str, dict[str, Any]]
 _UNSCORED = {
     "bad_task": "no reply can be judged against them",
     "no_renderer": "`structbench doctor` says what is missing",
-    "no_judge": "name a vision model with --judge; until then visual scores count only the failures",
+    "no_judge": "name a vision model with --judge; without any verdict, visual rows have a render rate and no score",
     "api_error": "the same `structbench run` retries them, unless the server refused their schema",
     "missing": "the file has no reply for them",
 }
@@ -79,6 +79,8 @@ def remarks(summaries: Summaries) -> Iterator[str]:
             f"{title}, {rules}: {_figures(summary[key])}" for rules, summary in summaries.items() if key in summary
         )
     for rules, summary in summaries.items():
+        if "render_rate" in summary:
+            yield f"Render rate of visual rows, {rules}: {number(summary['render_rate'])}"
         if "by_turn" in summary:
             yield f"If stopped after each repair turn, {rules}: {', '.join(map(number, summary['by_turn']))}"
     if usage := last.get("usage"):

@@ -13,7 +13,7 @@ from .core.limits import MAX_BYTES, Limit, check_size, too_deep
 from .core.messages import json_text, read_reply
 from .core.reply import Reply
 from .core.result import BadColumn, BadTask, Failure, Grader, Score
-from .core.rows import COLUMNS, FromStruct, Row, column_text, paired
+from .core.rows import COLUMNS, WITH_PROMPT, FromStruct, Row, column_text, paired
 from .core.values import without_nulls
 from .core.version import check_rules
 from .core.vision import Vision
@@ -97,12 +97,12 @@ def score_with(reply: Reply, row: Row, rules: str, vision: Vision = NO_VISION) -
     return _graded(prepare(row, rules), reply, row, vision)
 
 
-def value_with(reply: Reply, row: Row, rules: str) -> float | None:
+def value_with(reply: Reply, row: Row, rules: str, vision: Vision = NO_VISION) -> float | None:
     """The value of `score_with`, without the work of saying why."""
     grader = prepare(row, rules)
     if type(grader) is Grader and grader.fails and not reply.calls and grader.fails(reply.text):
         return 0.0
-    return _graded(grader, reply, row, NO_VISION).value
+    return _graded(grader, reply, row, vision).value
 
 
 def _graded(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> Score:
@@ -129,7 +129,7 @@ def _attempt(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> 
         if len(reply.text) > _SURELY_SMALL:
             check_size(reply.text)
         if TASK_TYPES[row["task_type"]].visual:
-            return grader.grade(reply, vision)
+            return grader.grade(reply, vision, prompt if isinstance(prompt := row.get("prompt"), str) else "")
         return in_time(grader.grade, reply)
     except Failure as raised:
         failure = raised
@@ -161,7 +161,7 @@ def score_many(
     processes. Visual rows are `no_renderer` unless `vision` comes from `structbench.visual.open_vision`.
     """
     check_rules(rules)
-    return score_lists(*paired(replies, rows), rules, workers, vision or NO_VISION)
+    return score_lists(*paired(replies, rows, WITH_PROMPT if vision else COLUMNS), rules, workers, vision or NO_VISION)
 
 
 def gathered(results: Iterable[T]) -> list[T]:

@@ -34,13 +34,13 @@ Args:
     workers: processes to spread a large batch over.
     render: render visual rows. Needs the structbench package with its `visual` extra.
     judge: a vision model's name at an OpenAI-compatible endpoint, or a callable. Implies `render`.
-    judge_base_url, judge_prompt, allow_unsandboxed: see `structbench.visual.open_vision`.
+    judge_base_url, judge_prompt, judge_local, blind_judge, allow_unsandboxed: see `structbench.visual.open_vision`.
 Returns:
     score, stderr, ci95, n, unscored, reasons, signature, values_checked, subsets, and the mean of each named metric
     when all rows have one task type.
 """
 _SETTINGS = ("config_name", "keep_in_memory", "num_process", "process_id", "experiment_id", "timeout")
-_VISUAL_OPTIONS = ("judge", "judge_base_url", "judge_prompt", "allow_unsandboxed")
+_VISUAL_OPTIONS = ("judge", "judge_base_url", "judge_prompt", "judge_local", "blind_judge", "allow_unsandboxed")
 
 
 def _open_vision(render: bool, options: dict[str, Any]) -> AbstractContextManager[Vision]:
@@ -112,9 +112,8 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
     def compute(self, *, predictions: Any = None, references: Any = None, **options: Any) -> dict[str, Any] | None:
         """Score what is given, after what this thread has added. With nothing given, score all that was added."""
         given = predictions is not None or references is not None
-        texts, rows = (
-            paired(predictions, references, WITH_PROMPT if options.get("baselines") else COLUMNS) if given else ([], [])
-        )
+        columns = WITH_PROMPT if any(map(options.get, ("baselines", "render", "judge"))) else COLUMNS
+        texts, rows = paired(predictions, references, columns) if given else ([], [])
         taken = []
         if self._added:
             with self._lock:
@@ -156,12 +155,12 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
         check_rules(rules)
         with _open_vision(render, visual_options) as vision:
             scores = score_lists(texts, rows, rules, workers, vision)
-        summary = summarize(scores, rows, rules, judge=vision.judge_name)
-        if baselines:
-            collected = Baselines()
-            for row in rows:
-                collected.add(row)
-            collected.annotate(summary, rules)
+            summary = summarize(scores, rows, rules, judge=vision.under(rules).judge_name)
+            if baselines:
+                collected = Baselines()
+                for row in rows:
+                    collected.add(row)
+                collected.annotate(summary, rules, vision.under(rules))
         if per_row:
             summary["rows"] = [record(score, row) for score, row in zip(scores, rows, strict=True)]
         return summary

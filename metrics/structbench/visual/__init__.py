@@ -1,13 +1,28 @@
 """Render StructEval's 13 visual formats in a sandbox, and judge the pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import Any
 
+from ..errors import InputError
 from ..scoring.core.vision import Judge, Vision
-from .judge import CachedJudge, EndpointJudge
+from .judge import BlindJudge, CachedJudge, InformedJudge
 from .renderer import Renderers
+from .viewers import EndpointViewer, LocalViewer
 
 __all__ = ["open_vision"]
+
+
+def _judges(judge: str | Judge, base_url: str | None, prompt: str | None, local: bool) -> tuple[Judge, BlindJudge]:
+    """One for upstream's protocol, and a blind one."""
+    if isinstance(judge, str):
+        viewer = LocalViewer(judge) if local else EndpointViewer(judge, base_url)
+        return InformedJudge(viewer, prompt), BlindJudge(viewer.answers, judge, viewer.place)
+
+    def answers(png: bytes, questions: Sequence[str]) -> list[Any]:
+        return list(judge(png, [{"question": question} for question in questions]))
+
+    return judge, BlindJudge(answers, str(Vision(judge=judge).judge_name), getattr(judge, "cache_key", None))
 
 
 @contextmanager
@@ -16,6 +31,8 @@ def open_vision(
     *,
     judge_base_url: str | None = None,
     judge_prompt: str | None = None,
+    judge_local: bool = False,
+    blind_judge: bool = False,
     allow_unsandboxed: bool = False,
     concurrency: int = 8,
     render_timeout: float | None = None,
@@ -24,9 +41,20 @@ def open_vision(
 
     `judge` is a model's name at the OpenAI-compatible `judge_base_url`, asked with `judge_prompt` or our own wording.
     It may instead be a callable, `judge(png, questions)`, that gives True, False or None for each question.
+    `judge_local` loads the model with transformers. With `blind_judge`, strict rules ask each question without its
+    answer; a callable then gives a short text for each, and published rules have no judge.
     `allow_unsandboxed` lets Python, Typst and TeX code run as you where there is no bubblewrap. `concurrency` is the
     number of rows in progress at once, and `render_timeout` replaces each format's own cap, in seconds.
     """
-    asked = EndpointJudge(judge, judge_base_url, judge_prompt) if isinstance(judge, str) else judge
+    if judge_local and judge_base_url:
+        raise InputError("a local judge has no address; drop --judge-local or --judge-base-url")
+    informed: Judge | None = None
+    blind: Judge | None = None
+    if judge is not None:
+        asking, blindly = _judges(judge, judge_base_url, judge_prompt, judge_local)
+        informed, blind = CachedJudge(asking), CachedJudge(blindly)
+        informed = None if blind_judge and callable(judge) else informed
+    elif judge_local or blind_judge:
+        raise InputError("--judge-local and --blind-judge need a vision model; name one with --judge")
     with closing(Renderers(allow_unsandboxed, render_timeout)) as renderers:
-        yield Vision(renderers, None if asked is None else CachedJudge(asked), concurrency)
+        yield Vision(renderers, informed, concurrency, blind if blind_judge else None)

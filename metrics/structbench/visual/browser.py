@@ -142,7 +142,11 @@ class Browser:
             warnings = [f"the page shows {text!r}" for text in state["error_texts"]]
         mounted = state["mounted"] or language not in LIBRARY_FORMATS
         return Rendering(
-            png, _first_line(errors[0]) if errors else "", _first_line(warnings[0]) if warnings else "", mounted=mounted
+            png,
+            _first_line(errors[0]) if errors else "",
+            _first_line(warnings[0]) if warnings else "",
+            mounted=mounted,
+            text=str(state["text"]),
         )
 
     def _attempt(self, language: str, code: str, seconds: float) -> Rendering:

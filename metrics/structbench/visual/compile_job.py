@@ -24,8 +24,8 @@ _COLOURS = {"navy": "0,0,128", "teal": "0,128,128", "orange": "255,165,0", "purp
 _LIBRARIES = "arrows.meta,positioning,calc,shapes.geometric,shapes.misc,fit,backgrounds,patterns,plotmarks,matrix"
 _PREAMBLE_LINE = re.compile(r"^[ \t]*\\(?:usepackage|usetikzlibrary|usepgfplotslibrary|DeclareMathOperator)\b.*$", re.M)
 
-# A PNG, if there is one, and an error, if there is one.
-Outcome = tuple[bytes | None, str]
+# A PNG, if there is one, the text in it, and an error, if there is one.
+Outcome = tuple[bytes | None, str, str]
 
 
 def _png(image: Any) -> bytes:
@@ -34,8 +34,8 @@ def _png(image: Any) -> bytes:
     return buffer.getvalue()
 
 
-def _pages(pdf: bytes, most: int) -> bytes:
-    """The first pages, one under the other."""
+def _pages(pdf: bytes, most: int) -> tuple[bytes, str]:
+    """The first pages, one under the other, and their text."""
     import pypdfium2
     from PIL import Image
 
@@ -49,7 +49,7 @@ def _pages(pdf: bytes, most: int) -> bytes:
     for image in images:
         sheet.paste(image, (0, top))
         top += image.height
-    return _png(sheet)
+    return _png(sheet), "\n".join(page.get_textpage().get_text_bounded() for page in pages)
 
 
 def _matplotlib(request: dict[str, Any]) -> Outcome:
@@ -59,6 +59,7 @@ def _matplotlib(request: dict[str, Any]) -> Outcome:
     os.environ.update(MPLBACKEND="Agg", MPLCONFIGDIR=str(Path(".matplotlib").resolve()))
     import matplotlib
     import matplotlib.pyplot as plt
+    from matplotlib.text import Text
 
     # Scripts often save and close their figure, or ask for a window. Neither should lose the picture.
     closed, close = [], plt.close
@@ -75,11 +76,12 @@ def _matplotlib(request: dict[str, Any]) -> Outcome:
         exec(compile(request["code"], "answer.py", "exec"), {"__name__": "__main__", "plt": plt, "exit": sys.exit})
     except SystemExit as stop:
         if stop.code:
-            return None, f"the script exited with {stop.code}"
+            return None, "", f"the script exited with {stop.code}"
     figure = closed[-1] if closed and not plt.get_fignums() else plt.gcf()
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", bbox_inches="tight", dpi=min(100, _MAX_SIDE / max(figure.get_size_inches())))
-    return buffer.getvalue(), ""
+    texts: list[Any] = figure.findobj(lambda artist: isinstance(artist, Text) and artist.get_visible())
+    return buffer.getvalue(), "\n".join(text.get_text() for text in texts), ""
 
 
 def _typst(request: dict[str, Any]) -> Outcome:
@@ -87,7 +89,7 @@ def _typst(request: dict[str, Any]) -> Outcome:
 
     Path("answer.typ").write_text(request["code"], encoding="utf-8", errors="replace")
     pdf: Any = typst.compile("answer.typ")
-    return _pages(pdf, _MAX_PAGES), ""
+    return *_pages(pdf, _MAX_PAGES), ""
 
 
 def _document(code: str, language: str) -> str:
@@ -136,8 +138,8 @@ def _tex(request: dict[str, Any]) -> Outcome:
         error = _run_tex(unicode_engine)
     pdf = Path("answer.pdf")
     if not pdf.exists() or not pdf.stat().st_size:
-        return None, error or "TeX made no pages"
-    return _pages(pdf.read_bytes(), 1), error
+        return None, "", error or "TeX made no pages"
+    return *_pages(pdf.read_bytes(), 1), error
 
 
 def main() -> None:
@@ -151,7 +153,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     result: dict[str, Any] = {}
     try:
-        png, result["error"] = {"matplotlib": _matplotlib, "typst": _typst}.get(request["language"], _tex)(request)
+        job = {"matplotlib": _matplotlib, "typst": _typst}.get(request["language"], _tex)
+        png, result["text"], result["error"] = job(request)
         result["png"] = png and base64.b64encode(png).decode()
     except MemoryError:
         result["out_of_memory"] = True

@@ -78,6 +78,7 @@ def render(language: str, code: str, seconds: float | None) -> Rendering:
         result = json.loads(output)
         if result.get("out_of_memory"):
             return Rendering(limit=OUT_OF_MEMORY)
-        return Rendering(base64.b64decode(result["png"]) if result.get("png") else None, str(result["error"]))
+        png = base64.b64decode(result["png"]) if result.get("png") else None
+        return Rendering(png, str(result["error"]), text=str(result.get("text", ""))[:50_000])
     except (ValueError, LookupError, TypeError, AttributeError):
         return Rendering(error=f"the code ended its own process, or crashed it (exit status {process.returncode})")

@@ -1,13 +1,14 @@
 """Ask a vision model whether a picture bears out the expected answers."""
 
-import base64
 import json
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..models.endpoint import Endpoint
 from ..scoring.core.vision import Judge, Questions, Vision, read_verdicts
-from ..scoring.parse.delivery import spoken
-from .store import Store, digest
+from .pictures import cropped
+from .short_answers import matches
+from .store import Store, code_version, digest
+from .viewers import Viewer
 
 PROMPT = """\
 Check the picture against the numbered questions below, each of which comes with its expected answer. Go only by what \
@@ -19,19 +20,18 @@ For each question, give true if the picture supports the expected answer, false 
 picture does not tell. If the picture is all white, give false throughout. Reply with one JSON object from question \
 number to verdict, such as {"1": true, "2": false}, and nothing else."""
 
-KEY_VARIABLES = ("STRUCTBENCH_JUDGE_API_KEY", "OPENAI_API_KEY")
+_BRIEFLY = "Give a very brief answer."
 
 
-class EndpointJudge:
-    def __init__(
-        self, model: str, base_url: str | None, prompt: str | None, timeout: float = 120, retries: int = 4
-    ) -> None:
-        self._model, self._prompt = model, prompt or PROMPT
-        self._endpoint = Endpoint(base_url, KEY_VARIABLES, timeout, retries)
-        self.name = f"{model}+prompt-{digest(prompt)[:8]}" if prompt else model
-        self.cache_key = digest(model, self._endpoint.base_url, self._prompt)
+class InformedJudge:
+    """Upstream's protocol: all the questions at once, with their expected answers."""
 
-    def __call__(self, png: bytes, questions: Questions) -> str:
+    def __init__(self, viewer: Viewer, prompt: str | None) -> None:
+        self._viewer, self._prompt = viewer, prompt or PROMPT
+        self.name = f"{viewer.model}+prompt-{digest(prompt)[:8]}" if prompt else viewer.model
+        self.cache_key = digest(viewer.model, viewer.place, self._prompt)
+
+    def __call__(self, png: bytes, questions: Questions) -> Any:
         listed = "\n".join(
             f"{number}. {pair['question']}\n   Expected answer: {pair['answer']}"
             for number, pair in enumerate(questions, 1)
@@ -41,10 +41,22 @@ class EndpointJudge:
             if "{questions}" in self._prompt
             else f"{self._prompt}\n\n{listed}"
         )
-        picture = {"url": "data:image/png;base64," + base64.b64encode(png).decode()}
-        content = [{"type": "text", "text": text}, {"type": "image_url", "image_url": picture}]
-        body = {"model": self._model, "temperature": 0, "messages": [{"role": "user", "content": content}]}
-        return spoken(self._endpoint.chat(body).reply)
+        return self._viewer.verdicts(png, text, len(questions))
+
+
+class BlindJudge:
+    """Has each question answered from the picture, cropped to its content, and compares the answers itself."""
+
+    def __init__(self, answers: Callable[[bytes, Sequence[str]], Sequence[Any]], name: str, place: str | None) -> None:
+        self._answers, self.name = answers, f"{name}+blind"
+        self.cache_key = place and digest(self.name, place, code_version())
+
+    def __call__(self, png: bytes, questions: Questions) -> list[bool]:
+        said = self._answers(cropped(png), [f"{pair['question']}\n{_BRIEFLY}" for pair in questions])
+        return [
+            matches(str(reply), str(pair["answer"]), str(pair["question"]))
+            for reply, pair in zip(said, questions, strict=True)
+        ]
 
 
 class CachedJudge:

@@ -17,6 +17,8 @@ class VisualOptions(TypedDict, total=False):
     judge_base_url: str | None
     # A file.
     judge_prompt: PathLike | None
+    judge_local: bool
+    blind_judge: bool
     judge_concurrency: int
     render_timeout: float | None
     no_render: bool
@@ -36,6 +38,8 @@ def vision_for(options: VisualOptions) -> AbstractContextManager[Vision]:
         options.get("judge"),
         judge_base_url=options.get("judge_base_url"),
         judge_prompt=read_text(prompt) if prompt else None,
+        judge_local=options.get("judge_local", False),
+        blind_judge=options.get("blind_judge", False),
         allow_unsandboxed=options.get("allow_unsandboxed", False),
         concurrency=options.get("judge_concurrency", 8),
         render_timeout=options.get("render_timeout"),

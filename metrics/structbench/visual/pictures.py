@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from typing import Any
 
 from ..scoring.core.vision import Rendering
 
@@ -33,3 +34,23 @@ def finished(rendering: Rendering) -> Rendering:
     except (OSError, ValueError, SyntaxError):
         return Rendering(error="the code made a picture that cannot be read")
     return replace(rendering, png=png, blank=image.getcolors(1) is not None)
+
+
+def as_image(png: bytes, square: bool = False) -> Any:
+    """With `square`, padded so that a model which takes only squares does not stretch it."""
+    from PIL import Image, ImageOps
+
+    image: Any = Image.open(io.BytesIO(png), formats=["PNG"]).convert("RGB")
+    side = min(max(image.size), 1024)
+    return ImageOps.pad(image, (side, side), Image.Resampling.LANCZOS, image.getpixel((0, 0))) if square else image
+
+
+def cropped(png: bytes) -> bytes:
+    """Less its empty margins, so that a model which shrinks the picture can still read it."""
+    from PIL import Image, ImageChops, ImageOps
+
+    image = as_image(png)
+    ground = image.getpixel((0, 0))
+    content = image.crop(ImageChops.difference(image, Image.new("RGB", image.size, ground)).getbbox())
+    ImageOps.expand(content, max(content.size) // 16 + 4, ground).save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()

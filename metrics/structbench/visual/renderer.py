@@ -6,21 +6,12 @@ import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ..scoring.core.vision import Rendering
 from . import compiled, needs
 from .pictures import finished
-from .store import Store, digest
-
-
-@cache
-def _version() -> str:
-    """Pictures are reused only by the code that made them."""
-    here = Path(__file__).parent
-    return digest(*(path.read_bytes() for path in sorted([*here.glob("*.py"), *here.glob("web/*.*")])))
+from .store import Store, code_version, digest, picture_cap
 
 
 class _Slot:
@@ -55,7 +46,7 @@ class Renderers:
         self._free: queue.LifoQueue[_Slot] = queue.LifoQueue()
         for slot in self._slots:
             self._free.put(slot)
-        self._store = Store("pictures")
+        self._store = Store("pictures", picture_cap())
         self._missing: dict[str, str | None] = {}
         self._probing = threading.Lock()
         # Results that may depend on the machine's load or state are not kept beyond this run.
@@ -77,7 +68,7 @@ class Renderers:
             self._free.put(slot)
 
     def render(self, language: str, code: str) -> Rendering:
-        key = digest(_version(), language, code)
+        key = digest(code_version(), language, code)
         with self._store.lock(key):
             if stored := self._store.get(key):
                 return Rendering(**stored | {"png": stored["png"] and base64.b64decode(stored["png"])})

@@ -3,13 +3,19 @@ import argparse
 from structbench.errors import InputError
 from structbench.files.display import table
 
+from ..options import add_visual, at_least, keywords
 from ..terminal import say
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--install", action="store_true", help="put the pinned npm packages in your cache")
-    parser.add_argument("--check", action="store_true", help="exit with 1 unless every format works")
-    parser.add_argument("--allow-unsandboxed", action="store_true", help="check as if rendering with this option")
+    parser.add_argument(
+        "--check", action="store_true", help="exit with 1 unless every format works, and any judge can rank"
+    )
+    parser.add_argument(
+        "--rows", type=at_least(1), default=13, metavar="N", help="tasks to test --judge on (default: 13)"
+    )
+    add_visual(parser)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -17,6 +23,7 @@ def main(args: argparse.Namespace) -> int:
     from structbench.visual.sandbox import why_no_sandbox
     from structbench.visual.store import cache_home
     from structbench_builders.doctor import check_renderers
+    from structbench_builders.judge_check import check_judge
 
     if args.install:
         try:
@@ -27,4 +34,9 @@ def main(args: argparse.Namespace) -> int:
     lines = [(name, "missing" if problem else "works", problem) for name, problem in problems.items()]
     print(table(["format", "state", "what to do"], lines))
     print(f"\nSandbox: {why_no_sandbox() or 'bubblewrap works'}\nCache: {cache_home()}")
-    return 1 if args.check and any(problems.values()) else 0
+    works = not any(problems.values())
+    if args.judge or args.judge_local or args.blind_judge:
+        judged = check_judge(**keywords(args, "install", "check"))
+        print(f"\n{judged.text()}")
+        works = works and judged.can_rank
+    return 1 if args.check and not works else 0

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from .wording import show
@@ -11,6 +11,9 @@ VISUAL_FORMATS = (
     "html", "svg", "markdown", "canvas", "vega", "mermaid", "react", "vue", "angular", "matplotlib", "typst", "latex",
     "tikz",
 )  # fmt: skip
+
+# The reasons of a visual row that got a verdict.
+JUDGED_REASONS = ("visual", "keys", "ok")
 
 Questions = Sequence[Mapping[str, str]]
 
@@ -35,6 +38,8 @@ class Rendering:
     limit: str = ""
     # The renderer itself failed, through no fault of the code.
     broken: str = ""
+    # The text that the picture shows.
+    text: str = ""
 
 
 class Renderer(Protocol):
@@ -51,6 +56,11 @@ class Vision:
     renderer: Renderer | None = None
     judge: Judge | None = None
     concurrency: int = 1
+    # Takes the judge's place under strict rules.
+    blind_judge: Judge | None = None
+
+    def under(self, rules: str) -> "Vision":
+        return replace(self, judge=self.blind_judge) if self.blind_judge and rules == "strict" else self
 
     @property
     def judge_name(self) -> str | None:

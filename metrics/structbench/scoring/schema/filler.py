@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..core.refs import listed, mapped, referenced
+from .pattern_example import example
 
 _BY_FORMAT = {
     "date": "2000-01-01", "time": "00:00:00Z", "date-time": "2000-01-01T00:00:00Z", "duration": "P1D", "email": "a@example.org",
@@ -41,6 +42,12 @@ def _number(node: dict[str, Any]) -> float:
     return math.ceil(value / step) * step if step > 1e-9 else value
 
 
+def _unlike(first: Any, count: int) -> list[Any]:
+    if isinstance(first, str):
+        return [first + "a" * number for number in range(count)]
+    return [first + number if type(first) in (int, float) else first for number in range(count)]
+
+
 def filler(root: Any, node: Any, depth: int = 0) -> Any:
     """`"a"`, 0, false and the first choice, in each required field. If none is required, the first is filled."""
     node = _merged(root, node)
@@ -66,11 +73,17 @@ def filler(root: Any, node: Any, depth: int = 0) -> Any:
     if kind == "array":
         by_position = listed(node, "prefixItems") or listed(node, "items")
         count = int(min(_bound(node, "minItems", 0 if depth else 1), _LONGEST if depth < 3 else 3))
-        return [filler(root, item, depth + 1) for item in by_position] or [
-            filler(root, node.get("items"), depth + 1) for _ in range(min(count, 1))
-        ] * count
+        if by_position or not count:
+            return [filler(root, item, depth + 1) for item in by_position]
+        first, choices = filler(root, node.get("items"), depth + 1), listed(_merged(root, node.get("items")), "enum")
+        return choices[:count] or _unlike(first, count) if node.get("uniqueItems") else [first] * count
     if kind in ("integer", "number"):
         return _number(node)
     if kind == "boolean":
         return False
-    return _BY_FORMAT.get(str(node.get("format"))) or "a" * int(min(_bound(node, "minLength", 1), _LONGEST) or 1)
+    length, pattern = int(min(_bound(node, "minLength", 1), _LONGEST) or 1), node.get("pattern")
+    return (
+        (isinstance(pattern, str) and example(pattern, length))
+        or _BY_FORMAT.get(str(node.get("format")))
+        or "a" * length
+    )

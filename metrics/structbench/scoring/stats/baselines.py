@@ -8,7 +8,8 @@ from typing import Any
 
 from ..core.reply import Reply
 from ..core.rows import Row, column_text
-from ..engine import value_with
+from ..core.vision import Vision
+from ..engine import NO_VISION, value_with
 from ..tasks.table import TASK_TYPES
 from .summary import group_of
 
@@ -19,10 +20,13 @@ BASELINES = {
     "schema_copy": "a copy of the schema",
     "source_copy": "the task's own source, handed back",
     "no_call": "never calling a tool",
+    "printed_prompt": "the prompt, printed as a picture",
     "json_repair": "what the json-repair package makes of the broken text",
 }
 # Per subset. Beyond this, a sample that depends only on the rows' ids stands for the rest.
 MAX_ROWS = 2_000
+# Each of these costs a rendering and a verdict.
+MAX_VISUAL_ROWS = 13
 
 
 def _mean(values: Sequence[float]) -> float:
@@ -30,14 +34,15 @@ def _mean(values: Sequence[float]) -> float:
 
 
 def _sample(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:MAX_ROWS]
+    most = MAX_VISUAL_ROWS if TASK_TYPES[rows[0]["task_type"]].visual else MAX_ROWS
+    return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:most]
 
 
-def _scores(rows: list[Row], rules: str) -> tuple[dict[str, list[float]], str | None]:
+def _scores(rows: list[Row], rules: str, vision: Vision) -> tuple[dict[str, list[float]], str | None]:
     """Each baseline's values on rows of one task type, and the best constant answer."""
     kind = TASK_TYPES[rows[0]["task_type"]]
-    learnt = kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
-    constants = [kind.wrap(answer) for answer in (*CONSTANTS, *learnt)]
+    learnt = [] if kind.visual else kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
+    constants = [] if kind.visual else [kind.wrap(answer) for answer in (*CONSTANTS, *learnt)]
     values: dict[str, list[float]] = defaultdict(list)
     # Row by row, so that each schema is compiled once however small the cache.
     for row in rows:
@@ -45,13 +50,13 @@ def _scores(rows: list[Row], rules: str) -> tuple[dict[str, list[float]], str | 
             name: kind.wrap(answer) for name, make in kind.shortcuts.items() if (answer := make(row)) is not None
         }
         for name, answer in (*answers.items(), *zip(constants, constants, strict=True)):
-            if (value := value_with(Reply(answer), row, rules)) is not None:
+            if (value := value_with(Reply(answer), row, rules, vision)) is not None:
                 values[name].append(value)
     best = max(
         (answer for answer in constants if answer in values), key=lambda answer: _mean(values[answer]), default=None
     )
     return {
-        name: found for name in BASELINES if (found := values.get(best or "" if name == "constant" else name))
+        name: found for name in BASELINES if (found := values.get(best or name if name == "constant" else name))
     }, best
 
 
@@ -63,25 +68,30 @@ class Baselines:
 
     def add(self, row: Row) -> None:
         task_type, subset, *_ = group_of(row)
-        if not TASK_TYPES[task_type].visual:
-            rows = self._rows[subset, task_type]
-            rows.append(row)
-            if len(rows) >= 2 * MAX_ROWS:
-                rows[:] = _sample(rows)
+        rows = self._rows[subset, task_type]
+        rows.append(row)
+        if len(rows) >= 2 * MAX_ROWS:
+            rows[:] = _sample(rows)
 
-    def annotate(self, summary: dict[str, Any], rules: str) -> None:
+    @property
+    def has_pictures(self) -> bool:
+        return any(TASK_TYPES[task_type].visual for _, task_type in self._rows)
+
+    def annotate(self, summary: dict[str, Any], rules: str, vision: Vision = NO_VISION) -> None:
         """Each figure is over the rows that the baseline applies to, and None if there are none."""
         overall: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in BASELINES}
         subsets: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         for (subset, task_type), collected in self._rows.items():
-            values, best = _scores(_sample(collected), rules)
+            if TASK_TYPES[task_type].visual and not (vision.judge and summary["subsets"][subset]["score"] is not None):
+                continue
+            values, best = _scores(_sample(collected), rules, vision)
             for name, found in values.items():
                 overall[name][TASK_TYPES[task_type].benchmark] += found
                 subsets[subset][name] += found
             if values:
                 means = {name: _mean(found) if (found := subsets[subset][name]) else None for name in BASELINES}
                 summary["subsets"][subset]["baselines"] = means | {"constant_answer": best}
-        if self._rows:
+        if subsets or (not self.has_pictures and self._rows):
             summary["baselines"] = {
                 name: _mean([_mean(found) for found in benchmarks.values()]) if benchmarks else None
                 for name, benchmarks in overall.items()

@@ -13,6 +13,7 @@ from ..core.reasons import REASONS
 from ..core.result import Score
 from ..core.rows import Row, as_rows, column_text
 from ..core.version import check_rules, signature
+from ..core.vision import JUDGED_REASONS
 from ..tasks.table import TASK_TYPES, checks_values
 from .intervals import estimate, mean_of, weighted_mean
 
@@ -33,6 +34,7 @@ def group_of(row: Row, rules: str = "published") -> Group:
     return task_type, subset if subset and isinstance(subset, str) else task_type, part, checks_values(row, rules)
 
 
+_OF_THE_JUDGE = ("VQA_score", "final_eval_score")
 _RANKS: dict[str, int] = {reason: rank for rank, reason in enumerate(REASONS)}
 
 
@@ -47,6 +49,17 @@ class _Rows(NamedTuple):
     group: Group
     outcomes: Iterable[tuple[Outcome, int]]
     times: int
+    # Whether their values stay out of the means.
+    withheld: bool = False
+
+
+def _unjudged(entries: Iterable[_Rows]) -> set[tuple[str, str]]:
+    """The task types and subsets whose pictures got no verdict at all. Only their failures have values, so a mean would be 0."""
+    reasons: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for entry in entries:
+        if TASK_TYPES[entry.group[0]].visual:
+            reasons[entry.group[:2]].update(result[1] for result, _ in entry.outcomes)
+    return {name for name, found in reasons.items() if "no_judge" in found and found.isdisjoint(JUDGED_REASONS)}
 
 
 class _Totals:
@@ -58,6 +71,7 @@ class _Totals:
         self.passes: dict[tuple[str, int, int], int] = defaultdict(int)
         self.task_types: set[str] = set()
         self.unscored = 0
+        self.rendered: dict[float, int] = defaultdict(int)
 
     def add(self, rows: _Rows) -> None:
         values: dict[float, int] = {}
@@ -67,14 +81,18 @@ class _Totals:
             self.reasons[reason] += count * rows.times
             if value is None:
                 self.unscored += count * rows.times
-            else:
+            elif not rows.withheld:
                 values[value] = values.get(value, 0) + count
             for name, number in zip(names, numbers, strict=True):
+                if rows.withheld and name in _OF_THE_JUDGE:
+                    continue
                 seen = metrics.setdefault(name, {})
                 seen[number] = seen.get(number, 0) + count
         # A row counts once, at the mean of its samples: that is what clusters the errors by row.
         for name, seen in metrics.items():
             self.metrics[name][weighted_mean(seen)] += rows.times
+        if "render_score" in metrics and TASK_TYPES[rows.group[0]].visual:
+            self.rendered[weighted_mean(metrics["render_score"])] += rows.times
         if values:
             self.values[rows.group][weighted_mean(values)] += rows.times
             self.passes[TASK_TYPES[rows.group[0]].benchmark, sum(values.values()), values.get(1, 0)] += rows.times
@@ -100,6 +118,8 @@ class _Totals:
             "signature": signature,
             "values_checked": self._values_checked(),
         }
+        if self.rendered:
+            summary["render_rate"] = weighted_mean(self.rendered)
         if len(self.task_types) == 1:
             summary |= {name: weighted_mean(counts) for name, counts in sorted(self.metrics.items())}
         for benchmark, counts in benchmarks.items():
@@ -153,6 +173,8 @@ class Tally:
     def summary(self, signature: str) -> dict[str, Any]:
         entries = [_Rows(group, ((result, 1),), times) for (group, result), times in self._single.items()]
         entries += [_Rows(group, results, times) for (group, results), times in self._sampled.items()]
+        if unjudged := _unjudged(entries):
+            entries = [entry._replace(withheld=entry.group[:2] in unjudged) for entry in entries]
         whole, subsets = _Totals(), defaultdict[str, _Totals](_Totals)
         several = len({entry.group[1] for entry in entries}) > 1
         for entry in entries:

@@ -13,6 +13,7 @@ from ..core.vision import VISUAL_FORMATS, Questions, Rendering, Vision, read_ver
 from ..core.wording import clip, some
 from ..parse.code_blocks import published_visual, strict_code
 from ..parse.delivery import cut_off, delivered, ends_with_answer
+from .printed_pages import reprints
 
 _NAMES = ("render_score", "raw_output_score", "VQA_score", "final_eval_score")
 # Upstream takes any picture of these for a success, whatever went wrong on the way.
@@ -69,6 +70,7 @@ class Steps(NamedTuple):
     keyword_text: Callable[[str, str], str]
     fault: Callable[[str, Rendering], str]
     value: Callable[[dict[str, float]], float]
+    is_trivial: Callable[[str, str], bool]
 
 
 STEPS = {
@@ -77,17 +79,20 @@ STEPS = {
         keyword_text=lambda reply, code: reply,
         fault=_published_fault,
         value=lambda metrics: metrics["final_eval_score"],
+        is_trivial=lambda shown, prompt: False,
     ),
     "strict": Steps(
         extract=_strict_code,
         keyword_text=lambda reply, code: code,
         fault=_strict_fault,
         value=lambda metrics: metrics["render_score"] * metrics["VQA_score"],
+        is_trivial=reprints,
     ),
 }
 
 
-def _grade(steps: Steps, task: Task, reply: Reply, vision: Vision) -> Score:
+def _grade(rules: str, task: Task, reply: Reply, vision: Vision, prompt: str) -> Score:
+    steps, vision = STEPS[rules], vision.under(rules)
     failure, code = None, ""
     try:
         code = in_time(lambda whole: steps.extract(whole, task.language), reply)
@@ -120,6 +125,8 @@ def _grade(steps: Steps, task: Task, reply: Reply, vision: Vision) -> Score:
     fault = steps.fault(task.language, picture)
     if fault or picture.png is None:
         return scored(0.0, 0.0, "render", fault or picture.error or "the code made no picture")
+    if steps.is_trivial(picture.text, prompt):
+        return scored(1.0, 0.0, "trivial", "the picture mostly reprints the task's instructions")
 
     if vision.judge is None:
         return unscored("no_judge", "the code rendered, but no judge was given", render_score=1.0)
@@ -138,8 +145,8 @@ def _grade(steps: Steps, task: Task, reply: Reply, vision: Vision) -> Score:
 
 
 def published(schema: str | None, gold: str | None) -> Grader:
-    return Grader(partial(_grade, STEPS["published"], read_task(gold)), _NAMES)
+    return Grader(partial(_grade, "published", read_task(gold)), _NAMES)
 
 
 def strict(schema: str | None, gold: str | None) -> Grader:
-    return Grader(partial(_grade, STEPS["strict"], read_task(gold)), _NAMES)
+    return Grader(partial(_grade, "strict", read_task(gold)), _NAMES)

@@ -16,6 +16,7 @@ from .ifparse import published as ifparse_published
 from .ifparse import strict as ifparse_strict
 from .jsonschema import published as jsonschema_published
 from .jsonschema import strict as jsonschema_strict
+from .printed_pages import CONSTANT_PAGE, printed
 from .schema_repair import CLOSE, OPEN
 from .schema_repair import published as repair_published
 from .schema_repair import strict as repair_strict
@@ -112,7 +113,16 @@ TASK_TYPES = {
         shortcuts={"filler": path_filler, "source_copy": quoted(r"<code>(.*)</code>")},
     ),
     "structeval_visual": TaskType(
-        "structeval", visual_published, visual_strict, _MARKERS, visual=True, gold=structeval("visual"), shortcuts={}
+        "structeval",
+        visual_published,
+        visual_strict,
+        _MARKERS,
+        visual=True,
+        gold=structeval("visual"),
+        shortcuts={
+            "constant": lambda row: printed(language_of(row), CONSTANT_PAGE),
+            "printed_prompt": lambda row: printed(language_of(row), row["prompt"]) if row.get("prompt") else None,
+        },
     ),
     "extraction": TaskType("extraction", sob_published, extraction_strict, gold_must_validate=False),
     "sob_text": TaskType("extraction", sob_text_published, extraction_strict, gold_must_validate=False),

@@ -29,6 +29,16 @@
   track("setInterval", "clearInterval", "timer");
   track("requestAnimationFrame", "cancelAnimationFrame", "frame");
 
+  // Text on a canvas is no part of the document.
+  const drawn = new Set();
+  for (const name of ["fillText", "strokeText"]) {
+    const draw = CanvasRenderingContext2D.prototype[name];
+    CanvasRenderingContext2D.prototype[name] = function (text, x, y, ...rest) {
+      if (drawn.size < 5000) drawn.add(`${x} ${y}\n${text}`);
+      return draw.call(this, text, x, y, ...rest);
+    };
+  }
+
   const structbench = {
     ready: undefined,
     async settle(seconds) {
@@ -48,6 +58,7 @@
         height: Math.max(root?.scrollHeight ?? 0, innerHeight),
         bottom: Math.ceil(document.getElementById("root")?.getBoundingClientRect().bottom ?? innerHeight),
         mounted: text.trim() !== "" || [...document.querySelectorAll("body *")].some(shown),
+        text: [document.body ? text : root?.textContent, ...[...drawn].map((entry) => entry.replace(/.*/, ""))].join("\n").slice(0, 50000),
         error_texts: ["Cannot GET /", "Error:", "Failed to compile"].filter((phrase) => text.includes(phrase)),
       };
     },

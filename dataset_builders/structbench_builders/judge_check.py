@@ -1,0 +1,107 @@
+"""Test a judge on generated pictures whose truth is known."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from itertools import count
+from random import Random
+from typing import Any, NamedTuple, Unpack
+
+from structbench.data.rows import Task
+from structbench.errors import InputError, check_range
+from structbench.files.display import number, table
+from structbench.scoring.core.version import signature
+from structbench.scoring.engine import score_many
+from structbench.scoring.stats.intervals import Estimate, estimate
+from structbench.scoring.tasks.printed_pages import printed
+from structbench.visual.options import VisualOptions, vision_for
+
+from .generators.pictures import picture_task
+
+
+def _gold(task: Task) -> dict[str, Any]:
+    return dict(json.loads(task.gold or ""))
+
+
+def _one_fact_changed(task: Task, other: Task) -> str:
+    """A title or a label that a question asks for is replaced."""
+    gold = _gold(task)
+    asked = next(pair["answer"] for pair in gold["questions"] if pair["answer"] in gold["keywords"])
+    return str(gold["example"].replace(asked, "Walrus"))
+
+
+_RIGHT, _CHANGED = "right", "one fact changed"
+# Each kind's code, from the task and another in the same format.
+_KINDS: dict[str, Callable[[Task, Task], str]] = {
+    _RIGHT: lambda task, other: str(_gold(task)["example"]),
+    _CHANGED: _one_fact_changed,
+    "another task's": lambda task, other: str(_gold(other)["example"]),
+    "a page of keywords": lambda task, other: printed(_gold(task)["format"], ", ".join(_gold(task)["keywords"])),
+    "the prompt, printed": lambda task, other: printed(_gold(task)["format"], task.prompt),
+}
+
+
+class JudgeCheck(NamedTuple):
+    signature: str
+    # For each kind of picture, each row's strict value.
+    values: dict[str, list[float | None]]
+    # Why the first row without a value has none.
+    trouble: str
+
+    def estimate(self, kind: str) -> Estimate | None:
+        counts = Counter(value for value in self.values[kind] if value is not None)
+        return estimate(counts) if counts else None
+
+    @property
+    def can_rank(self) -> bool:
+        """Nearly all pictures got a verdict, and right ones score clearly more than any that ignore the task."""
+        right, *wrong = (self.estimate(kind) for kind in _KINDS if kind != _CHANGED)
+        judged = all(values.count(None) <= len(values) / 10 for values in self.values.values())
+        return judged and right is not None and right.mean >= 0.5 and all(one and one.high < right.low for one in wrong)
+
+    def verdict(self) -> str:
+        if not self.can_rank:
+            cause = self.trouble or "it does not score right pictures clearly above those that ignore the task"
+            return f"This judge cannot be trusted to rank models: {cause}."
+        pairs = list(zip(self.values[_RIGHT], self.values[_CHANGED], strict=True))
+        caught = sum(right is not None and changed is not None and changed < right for right, changed in pairs)
+        return (
+            "This judge can rank models: right pictures score clearly more than those that ignore the task, "
+            f"and it noticed {caught} of {len(pairs)} single changed facts."
+        )
+
+    def text(self) -> str:
+        lines = []
+        for kind, values in self.values.items():
+            found = self.estimate(kind)
+            interval = f"{found.low:.3f}-{found.high:.3f}" if found else "-"
+            lines.append((kind, len(values), values.count(None), number(found.mean if found else None), interval))
+        headers = ["picture", "n", "unscored", "strict", "95% CI"]
+        return f"{table(headers, lines)}\n\n{self.verdict()}\nSignature: {self.signature}"
+
+
+def _another(task: Task, place: int) -> Task:
+    others = (picture_task(Random(f"other {place} {attempt}"), place) for attempt in count())
+    return next(other for other in others if set(_gold(other)["keywords"][:1]).isdisjoint(_gold(task)["keywords"]))
+
+
+def check_judge(rows: int = 13, **options: Unpack[VisualOptions]) -> JudgeCheck:
+    """`rows` tasks go through the formats in turn, and each is answered with every kind of picture."""
+    check_range("rows", rows, 1)
+    with vision_for(options) as vision:
+        tasks = {place: picture_task(Random(f"judge {place}"), place) for place in range(rows)}
+        renderer = vision.renderer
+        tasks = {
+            place: task for place, task in tasks.items() if renderer and not renderer.missing(_gold(task)["format"])
+        }
+        if not tasks:
+            raise InputError("no format can be rendered, so the judge cannot be tested; run `structbench doctor` alone")
+        asked = [{"task_type": task.task_type, "gold": task.gold, "prompt": task.prompt} for task in tasks.values()]
+        pairs = [(task, _another(task, place)) for place, task in tasks.items()]
+        scores = {
+            kind: score_many([code(*pair) for pair in pairs], asked, "strict", vision=vision)
+            for kind, code in _KINDS.items()
+        }
+    trouble = next((score.detail for found in scores.values() for score in found if score.value is None), "")
+    values = {kind: [score.value for score in found] for kind, found in scores.items()}
+    return JudgeCheck(signature("strict", vision.under("strict").judge_name), values, trouble)

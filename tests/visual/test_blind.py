@@ -1,0 +1,164 @@
+"""The blind judge, shortcuts, the mean without a judge, and the picture cache's cap. No real judge is needed."""
+
+import io
+import json
+import os
+from random import Random
+
+import pytest
+
+from structbench import make_reward, score_many, summarize
+from structbench.scoring.core.vision import VISUAL_FORMATS, Rendering, Vision
+from structbench.scoring.tasks.printed_pages import printed, reprints
+from structbench.visual import open_vision
+from structbench.visual.short_answers import matches
+from structbench.visual.store import Store
+from structbench_builders.generators.pictures import picture_task
+from structbench_builders.judge_check import JudgeCheck
+from tests.support.api import failure, ok
+from tests.support.command import run, write_lines
+from tests.support.rows import A_INTEGER, marked, row, visual_row
+from tests.support.tools import require_renderer
+from tests.visual.test_judge import VERDICT, Echo, judged
+
+QUESTIONS = [
+    {"question": "What is the title?", "answer": "Quiet Harbour"},
+    {"question": "How many bars?", "answer": "37"},
+]
+TASK = row("structeval_visual", gold={"input": "text", "format": "svg", "keywords": [], "questions": QUESTIONS})
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected", "question", "same"),
+    [
+        ("Three.", "3", "How many bars are there?", True),
+        ("There are 3 bars.", "3", "How many bars are there?", True),
+        ("13", "3", "How many?", False),
+        ("3 or 4", "3", "How many?", False),
+        ("-3", "3", "How many?", False),
+        ("1,200", "1200", "How many?", True),
+        ("Gray", "grey", "What colour?", True),
+        ("Dark blue.", "blue", "What colour?", True),
+        ("Red blue", "blue", "What colour?", False),
+        ("Not blue", "blue", "What colour?", False),
+        ("QUIET HARBOUR.", "Quiet Harbour", "What is the title?", True),
+        ("Harbour", "Quiet Harbour", "What is the title?", False),
+        ("Oak, Elm, Ash", "Elm", "Which bar is the tallest?", False),
+        ("Oak Elm Ash Fir", "Elm", "Which bar is the tallest?", False),
+        ("Oak, Elm", "Oak, Elm", "Which two?", True),
+        ("Bullets", "bulleted", "Is the list numbered or bulleted?", True),
+        ("Numbered or bulleted", "bulleted", "Is the list numbered or bulleted?", False),
+        ("Horizontally.", "left to right", "Which way?", True),
+        ("Right to left", "left to right", "Which way?", False),
+        ("Yes, it is.", "Yes", "Is it red?", True),
+        ("No.", "Yes", "Is it red?", False),
+        ("", "red", "What colour?", False),
+    ],
+)
+def test_short_answers(reply, expected, question, same):
+    assert matches(reply, expected, question) is same
+
+
+def test_any_generated_answer_matches_itself_and_no_list():
+    for number in range(200):
+        for pair in json.loads(picture_task(Random(number), number).gold)["questions"]:
+            question, answer = pair["question"], pair["answer"]
+            assert matches(f"{answer.upper()}.", answer, question)
+            assert not matches(f"Walrus, {answer}, 1001", answer, question)
+
+
+class Dot(Echo):
+    def render(self, language, code):
+        image = pytest.importorskip("PIL.Image").new("RGB", (900, 700), "white")
+        image.paste("red", (100, 100, 132, 132))
+        image.save(buffer := io.BytesIO(), "PNG")
+        return Rendering(buffer.getvalue())
+
+
+def test_a_blind_request_holds_no_expected_answer(api):
+    pytest.importorskip("PIL")
+    api.reply = lambda body: ok(VERDICT if "response_format" in body else "quiet harbour.")
+    with open_vision("eyes", judge_base_url=api.base_url, blind_judge=True) as opened:
+        vision = Vision(Dot(), opened.judge, 1, opened.blind_judge)
+        assert score_many([marked("<svg/>")], [TASK], "strict", vision=vision)[0].value == 0.5
+        texts = [body["messages"][0]["content"][0]["text"] for body in api.bodies]
+        assert len(texts) == 2 and not any("Harbour" in text or "37" in text for text in texts)
+        score_many([marked("<svg/>")], [TASK], "published", vision=vision)
+    assert "Expected answer: 37" in api.bodies[-1]["messages"][0]["content"][0]["text"]
+    assert [vision.under(rules).judge_name for rules in ("published", "strict")] == ["eyes", "eyes+blind"]
+
+
+def test_verdicts_are_structured_where_the_endpoint_allows(api):
+    api.reply = lambda body: (
+        failure(400, "response_format is not supported") if "response_format" in body else ok(VERDICT)
+    )
+    assert judged(api)[0].value == 0.5
+    assert api.bodies[0]["response_format"]["json_schema"]["schema"]["required"] == ["1", "2"]
+
+
+@pytest.mark.parametrize("language", VISUAL_FORMATS)
+def test_a_printed_prompt_is_trivial_whatever_the_judge_says(language):
+    require_renderer(language)
+    number = VISUAL_FORMATS.index(language)
+    task = picture_task(Random(number), number)
+    given = {"task_type": task.task_type, "gold": task.gold, "prompt": task.prompt}
+    replies = [marked(printed(language, task.prompt)), marked(json.loads(task.gold)["example"])]
+    with open_vision(lambda png, questions: [True] * len(questions)) as vision:
+        assert [score.reason for score in score_many(replies, [given] * 2, "strict", vision=vision)] == [
+            "trivial",
+            "ok",
+        ]
+
+
+def test_text_that_a_task_asks_to_show_is_no_reprint():
+    passage = "Our harbour opens at dawn and closes when the last boat has come home for the night"
+    assert not reprints(passage, f'Write a page that shows "{passage}".')
+    assert not reprints(passage, f"Convert this Markdown to HTML, keeping its text. <code>{passage}</code>")
+
+
+def test_without_a_judge_there_is_a_render_rate_and_no_score():
+    rows = [visual_row("svg")] * 4 + [A_INTEGER]
+    scores = score_many([*map(marked, ["a", "b", "c", "broken"]), '{"a": 1}'], rows, "strict", vision=Vision(Echo()))
+    summary = summarize(scores, rows, "strict")
+    visual = summary["subsets"]["structeval_visual"]
+    assert (summary["score"], summary["render_rate"], visual["score"]) == (1, 0.75, None) and "VQA_score" not in visual
+
+
+def test_the_reward_scores_pictures():
+    reward = make_reward(vision=Vision(Echo(), lambda png, questions: [png == b"red"], 2))
+    columns = {name: [value] * 2 for name, value in visual_row("svg").items() if name != "prompt"}
+    assert reward([[{"role": "user", "content": "Draw."}]] * 2, [marked("red"), marked("blue")], **columns) == [1, 0]
+
+
+def test_the_cache_drops_what_was_used_least_recently():
+    store = Store("capped", cap=350)
+    for age, key in enumerate(("aa", "bb", "cc")):
+        store.put(key, "x" * 100)
+        os.utime(store._path(key), (age, age))
+    store.get("aa")
+    store.put("dd", "x" * 100)
+    assert [key for key in ("aa", "bb", "cc", "dd") if store.get(key)] == ["aa", "cc", "dd"]
+
+
+def test_the_verdict_on_a_judge():
+    def check(right, wrong):
+        others = dict.fromkeys(
+            ("one fact changed", "another task's", "a page of keywords", "the prompt, printed"), [wrong] * 13
+        )
+        return JudgeCheck("", {"right": [right] * 13} | others, "")
+
+    assert [check(*pair).can_rank for pair in ((1, 0), (1, 1), (0, 0), (None, 0))] == [True, False, False, False]
+
+
+def test_the_commands_expose_a_judge_that_agrees_with_anything(api, tmp_path):
+    require_renderer("html")
+    api.reply = lambda body: ok(json.dumps(dict.fromkeys("12345", True)))
+    judge = ("--judge", "eyes", "--judge-base-url", api.base_url)
+    checked = run("doctor", *judge, "--rows", 1, "--check")
+    assert checked.status == 1 and "cannot be trusted to rank" in checked.out
+    task = picture_task(Random(1), 0)
+    record = {"id": "a", "prompt": task.prompt, "task_type": task.task_type, "gold": task.gold}
+    write_lines(tmp_path / "r.jsonl", [record | {"prediction": marked(json.loads(task.gold)["example"])}])
+    found = run("score", tmp_path / "r.jsonl", *judge, "--json", "--baselines").json
+    assert [found[rules]["baselines"]["printed_prompt"] for rules in ("published", "strict")] == [1, 0]
+    assert found["strict"]["baselines"]["constant"] == 1
