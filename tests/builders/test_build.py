@@ -28,7 +28,7 @@ def test_every_config_loads_with_the_promised_rows(built):
             assert rows.features == datasets.Features({name: datasets.Value("string") for name in COLUMNS})
     everything = datasets.load_dataset(str(built))
     ids = [name for rows in everything.values() for name in rows["id"]]
-    assert len(set(ids)) == len(ids) == 9 * 26 + 50
+    assert len(set(ids)) == len(ids) == 9 * 26 + 50 + 5 * 13
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in ids)
     assert set(everything["test"]["subset"]) == {"schema-repair"}
 
@@ -42,7 +42,7 @@ def test_builds_are_reproducible_and_a_rebuild_loads_new_rows(built, tmp_path):
     assert set(before).isdisjoint(
         datasets.load_dataset(str(tmp_path / "d"), "complex-json", split="generated")["prompt"]
     )
-    assert len(contents(tmp_path / "d")) == 4 and (tmp_path / "d/mine.txt").exists()
+    assert len(contents(tmp_path / "d")) == 5 and (tmp_path / "d/mine.txt").exists()
 
 
 def test_the_real_sources(tmp_path):
@@ -51,7 +51,9 @@ def test_the_real_sources(tmp_path):
     assert json.loads((tmp_path / "manifest.json").read_text())["configs"]["all"]["full"]["rows"] == 9557
     tasks = rows_of(tmp_path, "structeval-text", "test")
     assert len(tasks) == 950
-    assert sum(score("", row, "strict").reason == "bad_task" for row in tasks) == 24
+    # A conversion can be judged by its source, even where no document has all its paths.
+    assert not any(score("", row, "strict").reason == "bad_task" for row in tasks)
+    assert sum("source" in json.loads(row["gold"]) for row in tasks) == 700
     assert sum("\\n\\n<code>" in row["prompt"] for row in tasks) == 700
     # 200 conversions among JSON, YAML and TOML, less 19 invalid sources and 5 that lack a listed path.
     assert sum("value" in json.loads(row["gold"]) for row in tasks) == 176

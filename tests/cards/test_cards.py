@@ -4,10 +4,12 @@ import re
 import evaluate
 from huggingface_hub import DatasetCard, SpaceCard
 
+from structbench import score
 from structbench.data.rows import COLUMNS
 from structbench.scoring.tasks.table import TASK_TYPES
 from structbench_builders.catalog import BUILDERS
 from structbench_cards.cards import metric_card
+from tests.support.command import rows_of
 from tests.support.shared import ROOT
 
 
@@ -15,15 +17,20 @@ def test_the_dataset_card_describes_the_build(built):
     card = DatasetCard((built / "README.md").read_text())
     configs = json.loads((built / "manifest.json").read_text())["configs"]
     assert [config["config_name"] for config in card.data.configs] == list(configs)
-    assert "| `schema-repair` | test 50, generated 26 |" in card.text
-    assert list(json.loads(re.search(r"```json\n(.*?)\n```", card.text, re.DOTALL)[1])) == list(COLUMNS)
+    assert "| `schema-repair` | test 50, generated 26, challenge 13 |" in card.text
+    assert all(f"| `{name}` |" in card.text for name in COLUMNS)
+    prompt, reply = re.findall(r"```text\n(.*?)\n```", card.text, re.DOTALL)
+    (example,) = (row for row in rows_of(built, "ifparse-syslog") if row["prompt"] == prompt)
+    assert score(reply, example, "strict").value == 1
 
 
-def test_both_cards_cover_every_benchmark_and_task_type(built):
-    assert {kind.benchmark for kind in TASK_TYPES.values()} == set(BUILDERS)
-    for text in ((built / "README.md").read_text(), metric_card("a/structbench")):
-        assert all(f"| `{name}` |" in text for name in TASK_TYPES)
-        assert all(builder.about.citation in text and builder.about.caveat in text for builder in BUILDERS.values())
+def test_the_metric_card_covers_every_benchmark_and_the_dataset_card_its_own(built):
+    text = metric_card("a/structbench")
+    assert all(f"| `{name}` |" in text for name in TASK_TYPES)
+    assert all(builder.about.citation in text and builder.about.caveat in text for builder in BUILDERS.values())
+    text = (built / "README.md").read_text()
+    assert [name for name in TASK_TYPES if f"| `{name}` |" not in text] == ["sob_text"]
+    assert [name for name, builder in BUILDERS.items() if builder.about.citation not in text] == ["sob", "bfcl"]
 
 
 def test_the_metric_cards_example_is_right():

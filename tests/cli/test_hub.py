@@ -53,13 +53,13 @@ def downloaded(online, tmp_path_factory):
     return folder
 
 
-def test_all_four_sources_are_downloaded(hub, downloaded):
+def test_all_sources_are_downloaded(hub, downloaded):
     manifest = json.loads((downloaded / "manifest.json").read_text())
     counts = {
         name: {split: part["rows"] for split, part in config.items()} for name, config in manifest["configs"].items()
     }
     assert counts["jsonschema-easy"] == {"train": 1, "validation": 1, "test": 1, "generated": 3}
-    assert counts["complex-json"] == {"train": 4, "test": 2, "generated": 3}
+    assert counts["complex-json"] == {"train": 4, "test": 2, "generated": 3, "challenge": 1}
     assert [
         counts[name]["test"] for name in ("structeval-text", "structeval-visual", "ifparse-syslog", "ifparse-all")
     ] == [2, 1, 2, 4]
@@ -88,7 +88,7 @@ def test_push_then_load_without_structbench(hub, online, downloaded, built, tmp_
     for repo in (dataset, space):
         assert len(repo.commits) == 2 and repo.tags == {f"v{__version__}": repo.sha}
     user = spawn(sys.executable, "-c", USER, f"v{__version__}", env=hub.environment(tmp_path), cwd=tmp_path)
-    assert user.json() == [{"test": 2, "generated": 3}, [1, 1], True]
+    assert user.json() == [{"test": 2, "generated": 3, "challenge": 1}, [1, 1], True]
 
     replies = write_replies(tmp_path / "r.jsonl", rows_of(downloaded, "complex-json"), lambda row: row["gold"])
     assert online("score", replies, "--dataset", "team/structbench", "--rules", "strict", "--json").json()["score"] == 1

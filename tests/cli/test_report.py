@@ -187,7 +187,8 @@ def test_a_large_report_embeds_a_stated_sample(built, tmp_path, monkeypatch):
     monkeypatch.setattr(run_page, "Sample", partial(sampling.Sample, budget=50_000))
     rows = rows_of(built, "complex-json")
     records = [
-        {"id": rows[n % 26]["id"], "prediction": f"{n} {rows[n % 26]['gold'] if n % 10 else ''}"} for n in range(2000)
+        {"id": rows[n % 26]["id"], "prediction": f"Try {n}: {rows[n % 26]['gold'] if n % 10 else ''}"}
+        for n in range(2000)
     ]
     results = structbench.score_files(write_lines(tmp_path / "a.jsonl", records), built)
     sample, whole = structbench.report(results), structbench.report(results, all_rows=True)

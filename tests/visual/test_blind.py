@@ -159,6 +159,6 @@ def test_the_commands_expose_a_judge_that_agrees_with_anything(api, tmp_path):
     task = picture_task(Random(1), 0)
     record = {"id": "a", "prompt": task.prompt, "task_type": task.task_type, "gold": task.gold}
     write_lines(tmp_path / "r.jsonl", [record | {"prediction": marked(json.loads(task.gold)["example"])}])
-    found = run("score", tmp_path / "r.jsonl", *judge, "--json", "--baselines").json
+    found = run("score", tmp_path / "r.jsonl", *judge, "--json", "--baselines").json()
     assert [found[rules]["baselines"]["printed_prompt"] for rules in ("published", "strict")] == [1, 0]
     assert found["strict"]["baselines"]["constant"] == 1

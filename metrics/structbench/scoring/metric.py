@@ -66,7 +66,7 @@ def _portable(row: Row) -> Row:
 
 
 class Structbench(evaluate.Metric):  # type: ignore[misc]
-    """Scores structured output under the rules of five benchmarks, as published or strictly."""
+    """Scores structured output under the rules of several benchmarks, as published or strictly."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

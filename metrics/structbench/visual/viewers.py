@@ -1,8 +1,8 @@
 """A vision model that looks at a picture: behind an endpoint, or in this process."""
 
-import inspect
 import base64
 import copy
+import inspect
 import threading
 from collections.abc import Sequence
 from typing import Any, Protocol
