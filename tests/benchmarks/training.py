@@ -105,6 +105,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--warm-rows", type=int, default=160)
-    parser.add_argument("--steps", type=int, default=16)
+    parser.add_argument("--steps", type=int, default=4)
     parser.add_argument("--tested", type=int, default=48)
     main(parser.parse_args())
