@@ -34,6 +34,11 @@ def load(name: str, reader: str, model: str, **options: Any) -> tuple[Any, Any]:
     return loaded, weights.to("cuda" if on_gpu else "cpu").eval()
 
 
+def stop_tokens(tokenizer: Any, model: Any) -> set[int]:
+    own = model.generation_config.eos_token_id
+    return {tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])} - {None}
+
+
 def _for_template(message: dict[str, Any]) -> dict[str, Any]:
     """Chat templates take a call's arguments as an object."""
     try:
@@ -52,8 +57,7 @@ class LocalModel:
         self._tokenizer, self._model = load(name, "AutoTokenizer", "AutoModelForCausalLM", padding_side="left")
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         self._context = getattr(self._model.config, "max_position_embeddings", None) or 10**9
-        stops = self._model.generation_config.eos_token_id
-        self._stops = {self._tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])} - {None}
+        self._stops = stop_tokens(self._tokenizer, self._model)
 
     def _tokens(self, body: dict[str, Any]) -> list[int]:
         messages, tools, has_template = body["messages"], body.get("tools"), bool(self._tokenizer.chat_template)

@@ -4,6 +4,7 @@ import json
 import math
 from array import array
 from collections import Counter, defaultdict
+from statistics import fmean
 from typing import Any
 
 from ..scoring.tasks.table import TASK_TYPES
@@ -11,10 +12,6 @@ from .lines import Line
 
 # The columns that `RequestFigures.add` needs one of.
 NOTED = ("model", "constraint", "prompt_tokens", "completion_tokens", "latency", "cost", "by_turn")
-
-
-def _mean(values: list[float]) -> float:
-    return math.fsum(values) / len(values)
 
 
 def _percentile(ordered: list[float], share: float) -> float:
@@ -78,10 +75,10 @@ class RequestFigures:
         benchmarks = [list(rows.values()) for rows in self._turns.values()]
         most = max(len(sample) for rows in benchmarks for samples in rows for sample in samples)
         return [
-            _mean(
+            fmean(
                 [
-                    _mean(
-                        [_mean([sample[min(turn, len(sample) - 1)] or 0.0 for sample in samples]) for samples in rows]
+                    fmean(
+                        [fmean([sample[min(turn, len(sample) - 1)] or 0.0 for sample in samples]) for samples in rows]
                     )
                     for rows in benchmarks
                 ]

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from ..models.endpoint import Endpoint
 from ..models.faults import ApiError
-from ..models.local import load
+from ..models.local import load, stop_tokens
 from ..scoring.parse.delivery import spoken
 from .pictures import as_image
 
@@ -73,8 +73,7 @@ class LocalViewer:
         self._tokenizer, self._lock = self._processor.tokenizer, threading.Lock()
         # The name differs between releases of transformers.
         self._cache = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
-        stops = self._model.generation_config.eos_token_id
-        self._stops = {self._tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])}
+        self._stops = stop_tokens(self._tokenizer, self._model)
         # SmolVLM and its kin would cut each picture into 17 tiles, which takes a minute on a CPU.
         if hasattr(self._processor.image_processor, "do_image_splitting"):
             self._processor.image_processor.do_image_splitting = False

@@ -11,7 +11,7 @@ from ..core.result import BadTask
 from ..core.wording import show
 
 _NAMED = ("exact", "casefold", "date", "ordered", "ignore")
-_MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = "january february march april may june july august september october november december".split()
 _FILLER = (
     r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|the|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)\b|[年月日]"
 )
@@ -49,7 +49,7 @@ def _day(text: str) -> str | None:
     if len(parts) == 1 and re.fullmatch(r"(?:19|20)[0-9]{6}", parts[0]):
         parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
     numbers = [part for part in parts if part.isascii() and part.isdigit() and len(part) <= 4]
-    months = [n for part in parts for n, name in enumerate(_MONTHS, 1) if len(part) >= 3 and name.startswith(part)]
+    months = [n for part in parts for n, name in enumerate(MONTHS, 1) if len(part) >= 3 and name.startswith(part)]
     years, rest = [int(n) for n in numbers if len(n) == 4], [int(n) for n in numbers if len(n) <= 2]
     if len(parts) != 3 or len(years) != 1 or len(months) + len(rest) != 2:
         return None

@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 from urllib.parse import unquote
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_MONTH = "(?P<month>" + "|".join(name[:3].title() for name in _MONTHS) + ")"
+from .comparators import MONTHS
+
+_MONTH = "(?P<month>" + "|".join(name[:3].title() for name in MONTHS) + ")"
 _CLOCK = r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?"
 _ZONE = r"(?: ?(?P<zone>Z|[+-]\d\d:?\d\d))?"
 _STAMPS = (
@@ -59,7 +60,7 @@ class LogLine:
         month = (
             int(stamp["month"])
             if stamp["month"].isdigit()
-            else [name[:3] for name in _MONTHS].index(stamp["month"].lower()) + 1
+            else [name[:3] for name in MONTHS].index(stamp["month"].lower()) + 1
         )
         zone = (stamp.get("zone") or "Z").replace("Z", "+0000").replace(":", "")
         try:
@@ -95,7 +96,7 @@ class LogLine:
                 all(part is None or int(part) == moment.timetuple()[n] for n, part in given) for moment in self._moments
             )
         moment, tokens = self._moments[0], re.findall(r"[0-9]+|[^\W0-9]+", value.lower())
-        month, weekday = _MONTHS[moment.month - 1], moment.strftime("%A").lower()
+        month, weekday = MONTHS[moment.month - 1], moment.strftime("%A").lower()
         names = {month, month[:3], weekday, weekday[:3]}
         numbers = [int(token) for token in tokens if token.isascii() and token.isdigit()]
         others = {token for token in tokens if not token.isdigit()}

@@ -1,9 +1,8 @@
 """What a model would score without doing the task: the best constant answer, and each task type's shortcuts."""
 
-import math
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from ..core.reply import Reply
@@ -29,10 +28,6 @@ MAX_ROWS = 2_000
 MAX_VISUAL_ROWS = 13
 
 
-def _mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)
-
-
 def _sample(rows: list[Row]) -> list[Row]:
     most = MAX_VISUAL_ROWS if TASK_TYPES[rows[0]["task_type"]].visual else MAX_ROWS
     return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:most]
@@ -53,7 +48,7 @@ def _scores(rows: list[Row], rules: str, vision: Vision) -> tuple[dict[str, list
             if (value := value_with(Reply(answer), row, rules, vision)) is not None:
                 values[name].append(value)
     best = max(
-        (answer for answer in constants if answer in values), key=lambda answer: _mean(values[answer]), default=None
+        (answer for answer in constants if answer in values), key=lambda answer: fmean(values[answer]), default=None
     )
     return {
         name: found for name in BASELINES if (found := values.get(best or name if name == "constant" else name))
@@ -89,10 +84,10 @@ class Baselines:
                 overall[name][TASK_TYPES[task_type].benchmark] += found
                 subsets[subset][name] += found
             if values:
-                means = {name: _mean(found) if (found := subsets[subset][name]) else None for name in BASELINES}
+                means = {name: fmean(found) if (found := subsets[subset][name]) else None for name in BASELINES}
                 summary["subsets"][subset]["baselines"] = means | {"constant_answer": best}
         if subsets or (not self.has_pictures and self._rows):
             summary["baselines"] = {
-                name: _mean([_mean(found) for found in benchmarks.values()]) if benchmarks else None
+                name: fmean([fmean(found) for found in benchmarks.values()]) if benchmarks else None
                 for name, benchmarks in overall.items()
             }
