@@ -13,10 +13,11 @@ from random import Random
 from playwright.sync_api import sync_playwright
 
 from structbench.visual import libraries
-from structbench.visual.browser import Browser, _script_path
+from structbench.visual.browser import Browser
 from structbench.visual.needs import chromium
 from structbench.visual.pages import LIBRARY_FORMATS, page_for
 from structbench.visual.renderer import Renderers
+from structbench.visual.tab import script_path
 from structbench_builders.generators.pictures import picture_task
 from tests.benchmarks.measuring import memory_samples, seconds
 
@@ -34,13 +35,12 @@ def replies(rows):
 def compiled_pages(jobs):
     """The baseline gets its pages ready made, and its libraries from disk. Upstream pays for both."""
     with closing(Browser()) as browser:
-        browser._launch()
         return [(language, page_for(language, code, browser._compile).html) for language, code in jobs]
 
 
 def baseline(language, html):
     def answer(route):
-        script = _script_path(route.request.url.rpartition("/")[2])
+        script = script_path(route.request.url.rpartition("/")[2])
         if script.is_file():
             route.fulfill(path=script, content_type="text/javascript; charset=utf-8")
         else:

@@ -25,8 +25,6 @@ def main() -> None:
     for name, value in limits.items():
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(name, (value, value))
-    if settings["pid_file"]:
-        Path(settings["pid_file"]).write_text(str(os.getpid()))
     os.chdir(settings["folder"])
     os.execve(settings["command"][0], settings["command"] + sys.argv[2:], settings["environment"])
 

@@ -13,7 +13,12 @@ from .compiled import SECONDS
 from .pages import LIBRARY_FORMATS
 from .sandbox import why_no_sandbox
 
-_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The headless shell gives the same pictures sooner, since it builds no window around each page.
+_BROWSERS = (
+    "chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome",
+    "google-chrome-stable", "chrome",
+)  # fmt: skip
+_CHROMIUM = "sudo apt-get install chromium-headless-shell, or set STRUCTBENCH_CHROMIUM to its path"
 _MODULES = {
     "matplotlib": ("matplotlib",),
     "typst": ("typst", "pypdfium2"),
@@ -38,12 +43,12 @@ def _missing_tex_files(kpsewhich: str) -> list[str]:
 def missing(language: str, allow_unsandboxed: bool) -> str | None:
     if sys.platform == "win32":
         return "rendering needs Linux or macOS; on Windows, use WSL"
-    modules = _MODULES.get(language, ("playwright", "markdown_it"))
+    modules = _MODULES.get(language, ("markdown_it",))
     if absent := [name for name in (*modules, "PIL", "psutil") if importlib.util.find_spec(name) is None]:
         return f'{absent[0]} is not installed: pip install ".[visual]" in the structbench checkout'
     if language not in SECONDS:
         if chromium() is None:
-            return "no Chromium was found: sudo apt-get install chromium, or set STRUCTBENCH_CHROMIUM to its path"
+            return f"no Chromium was found: {_CHROMIUM}"
         if language in LIBRARY_FORMATS and not libraries.folder().is_dir():
             return "the browser libraries are not installed: structbench doctor --install"
         return None

@@ -6,10 +6,10 @@ import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from typing import Any
 
 from ..scoring.core.vision import Rendering
 from . import compiled, needs
+from .browser import Browser
 from .pictures import finished
 from .store import Store, code_version, digest, picture_cap
 
@@ -19,22 +19,16 @@ class _Slot:
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "structbench-browser")
-        self._browser: Any = None
+        self._browser = Browser()
 
     def render(self, language: str, code: str, seconds: float | None) -> Rendering:
         if language in compiled.SECONDS:
             return compiled.render(language, code, seconds)
-        if self._browser is None:
-            from .browser import Browser
-
-            self._browser = Browser()
-        rendering: Rendering = self._thread.submit(self._browser.render, language, code, seconds).result()
-        return rendering
+        return self._thread.submit(self._browser.render, language, code, seconds).result()
 
     def close(self) -> None:
-        if self._browser is not None:
-            self._thread.submit(self._browser.close)
         self._thread.shutdown()
+        self._browser.close()
 
 
 class Renderers:

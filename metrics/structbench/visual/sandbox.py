@@ -60,7 +60,7 @@ def why_no_sandbox() -> str | None:
     return problem and f"bubblewrap does not work here ({problem}); it needs version 0.7 and user namespaces"
 
 
-def confined(command: Sequence[str], visible: Sequence[Path], folder: Path, pid_file: Path | None = None) -> list[str]:
+def confined(command: Sequence[str], visible: Sequence[Path], folder: Path) -> list[str]:
     """The command, in the sandbox if there is one. Without one it runs in `folder`, with the same caps."""
     program = None if why_no_sandbox() else shutil.which("bwrap")
     home = SCRATCH if program else str(folder)
@@ -80,7 +80,6 @@ def confined(command: Sequence[str], visible: Sequence[Path], folder: Path, pid_
         "memory": MAX_MEMORY,
         "file": _MAX_SCRATCH,
         "threads": _MAX_THREADS,
-        "pid_file": pid_file and str(pid_file),
     }
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), json.dumps(settings)]
 

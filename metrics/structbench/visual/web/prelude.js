@@ -5,7 +5,8 @@
   window.__VUE_DEVTOOLS_GLOBAL_HOOK__ = { emit() {} };
 
   const now = performance.now.bind(performance);
-  const sleep = ((later) => (ms) => new Promise((done) => later(done, ms)))(window.setTimeout.bind(window));
+  const [NativePromise, later] = [Promise, window.setTimeout.bind(window)];
+  const sleep = (ms) => new NativePromise((done) => later(done, ms));
   // When each callback that has not yet run is due.
   const due = new Map();
 
@@ -39,6 +40,17 @@
     };
   }
 
+  // An animation is shown as it ends, and an endless one not at all.
+  function freeze(root) {
+    for (const animation of root.getAnimations()) {
+      const ends = animation.playbackRate && Number.isFinite(animation.effect?.getComputedTiming().endTime);
+      animation[ends ? "finish" : "cancel"]();
+    }
+    for (const { shadowRoot, contentDocument } of root.querySelectorAll("*")) {
+      if (shadowRoot ?? contentDocument) freeze(shadowRoot ?? contentDocument);
+    }
+  }
+
   const structbench = {
     ready: undefined,
     async settle(seconds) {
@@ -50,6 +62,7 @@
         quiet = [...due.values()].some((time) => time < end) ? 0 : quiet + 1;
       }
       await document.fonts.ready;
+      freeze(document);
       const root = document.documentElement;
       const text = document.body?.innerText ?? "";
       const shown = (element) => !["root", "app"].includes(element.id) && element.getClientRects().length > 0;
