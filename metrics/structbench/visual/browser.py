@@ -20,7 +20,9 @@ SECONDS = 15.0
 
 _FLAGS = [
     "--headless", "--no-startup-window", "--no-first-run", "--user-data-dir=profile", "--password-store=basic",
-    "--use-mock-keychain", "--disable-dev-shm-usage", "--js-flags=--max-old-space-size=1024",
+    "--use-mock-keychain", "--disable-dev-shm-usage",
+    # With lazy positions, the first stack trace parses a library of megabytes all over again.
+    "--js-flags=--max-old-space-size=1024 --no-enable-lazy-source-positions",
     # No way out, even without bubblewrap.
     "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic", "--block-new-web-contents",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",

@@ -58,7 +58,7 @@ class DevTools:
 
     def receive(self) -> Message:
         while not self._whole:
-            chunk = self._process.stdout.read1(2**20)
+            chunk = self._process.stdout.read1(2**16)
             if not chunk or len(self._partial) > _MAX_MESSAGE:
                 raise Crashed("the browser closed")
             *ends, rest = chunk.split(b"\0")
