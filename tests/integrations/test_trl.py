@@ -5,7 +5,7 @@ import datasets
 import pytest
 
 import structbench
-from structbench.scoring.stats.baselines import CONSTANTS
+from structbench.scoring.tasks.shortcuts import CONSTANTS
 from structbench.scoring.tasks.table import TASK_TYPES, right_answer
 from tests.support.command import rows_of
 from tests.support.models import tiny_model

@@ -3,15 +3,16 @@
 import io
 import json
 import os
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from structbench import make_reward, score_many, summarize
 from structbench.scoring.core.vision import VISUAL_FORMATS, Rendering, Vision
+from structbench.scoring.fields.short_answers import is_guessable, is_short, matches
 from structbench.scoring.tasks.printed_pages import printed, reprints
 from structbench.visual import open_vision
-from structbench.visual.short_answers import matches
 from structbench.visual.store import Store
 from structbench_builders.generators.pictures import picture_task
 from structbench_builders.judge_check import JudgeCheck
@@ -53,6 +54,17 @@ TASK = row("structeval_visual", gold={"input": "text", "format": "svg", "keyword
         ("Yes, it is.", "Yes", "Is it red?", True),
         ("No.", "Yes", "Is it red?", False),
         ("", "red", "What colour?", False),
+        ("Orange (#FF7F0E)", "orange", "What colour?", True),
+        ("Blue.", "Light blue (#ADD8E6)", "What colour is the wall?", True),
+        ("Dark blue.", "Light blue (#ADD8E6)", "What colour is the wall?", False),
+        ("Bulleted.", "Bullet list", "What type of list is used?", True),
+        ("Four.", "4 rows", "How many rows are there?", True),
+        ("Monthly", "Monthly Sales", "What is the title of the sales chart?", False),
+        ("Oak Elm Ash", "Elm", "Which bar is the tallest?", False),
+        ("The tallest one is **Elm**.", "Elm", "Which bar is the tallest?", True),
+        ("Yes.", "Yes, it has a thin black border around it", "Does it have a border?", True),
+        ("No.", "No Entry", "What does the sign say?", False),
+        ("no entry", "No Entry", "What does the sign say?", True),
     ],
 )
 def test_short_answers(reply, expected, question, same):
@@ -65,6 +77,25 @@ def test_any_generated_answer_matches_itself_and_no_list():
             question, answer = pair["question"], pair["answer"]
             assert matches(f"{answer.upper()}.", answer, question)
             assert not matches(f"Walrus, {answer}, 1001", answer, question)
+
+
+@pytest.mark.parametrize(
+    ("expected", "question", "short", "guessable"),
+    [
+        ("Quiet Harbour", "What is the title?", True, False),
+        ("807", "What is the total?", True, False),
+        ("Four", "How many?", True, True),
+        ("Dark green (#006400)", "What colour?", True, True),
+        ("left to right", "Which way?", True, True),
+        ("Portrait", "Is it portrait or landscape?", True, True),
+        ("Yes, there is a thin line under every one of the headings", "Are they underlined?", True, True),
+        ("#006400", "What colour?", False, False),
+        ("300 pixels", "How wide?", False, False),
+        ("A yellow disc in the upper corner, ringed by eight short rays", "How is the sun drawn?", False, False),
+    ],
+)
+def test_kinds_of_expected_answer(expected, question, short, guessable):
+    assert (is_short(expected, question), is_guessable(expected, question)) == (short, guessable)
 
 
 class Dot(Echo):
@@ -86,6 +117,62 @@ def test_a_blind_request_holds_no_expected_answer(api):
         score_many([marked("<svg/>")], [TASK], "published", vision=vision)
     assert "Expected answer: 37" in api.bodies[-1]["messages"][0]["content"][0]["text"]
     assert [vision.under(rules).judge_name for rules in ("published", "strict")] == ["eyes", "eyes+blind"]
+
+
+def blindly(questions, say):
+    pytest.importorskip("PIL")
+    task = row("structeval_visual", gold={"input": "text", "format": "svg", "keywords": [], "questions": questions})
+    with open_vision(lambda png, asked: [say for _ in asked], blind_judge=True) as opened:
+        return score_many(["<svg/>"], [task], "strict", vision=replace(opened, renderer=Dot()))[0]
+
+
+def test_a_blind_judge_costs_a_right_picture_nothing_that_it_could_not_answer():
+    described = {"question": "How is it drawn?", "answer": "As a red square of 32 pixels near the top left corner"}
+    assert blindly([described, QUESTIONS[0]], "Quiet Harbour").value == 1
+    assert blindly([described, QUESTIONS[0]], "Loud Dock").value == 0
+    for unjudged in (blindly([described], "A square"), blindly(QUESTIONS, " ")):
+        assert (unjudged.value, unjudged.reason) == (None, "no_judge")
+
+
+@pytest.mark.parametrize(
+    ("code", "confirmed", "strict"),
+    [
+        ("Loud Dock Fir", [False, True, True, False], 0),
+        ("Loud Dock Oak", [False, True, False, False], 0),
+        # It has the task's keywords, or an answer that nobody would guess, or too many to be luck.
+        ("Loud Dock Oak Elm", [False, True, True, False], 0.5),
+        ("Loud Dock Fir", [True, False, False, False], 0.25),
+        ("Loud Dock Fir", [False, True, True, True], 0.75),
+    ],
+)
+def test_lucky_guesses_count_only_with_a_sign_that_the_task_was_read(code, confirmed, strict):
+    answers = {"Title?": "Quiet Harbour", "How many?": "2", "What colour?": "red", "Which shape?": "circle"}
+    questions = [{"question": question, "answer": answer} for question, answer in answers.items()]
+    gold = {"input": "text", "format": "svg", "keywords": ["Quiet Harbour", "Oak", "Elm"], "questions": questions}
+    found, published = (
+        score_many(
+            [marked(code)], [row("structeval_visual", gold=gold)], rules, vision=Vision(Echo(), lambda *_: confirmed)
+        )[0]
+        for rules in ("strict", "published")
+    )
+    assert (found.value, found.reason, "guessed" in found.detail) == (strict, "visual", strict == 0)
+    assert published.metrics["VQA_score"] == sum(confirmed) / 4
+
+
+def test_a_faultless_judge_gives_another_tasks_picture_next_to_nothing():
+    def truth(gold):
+        return {pair["question"]: pair["answer"] for pair in json.loads(gold)["questions"]}
+
+    values = []
+    for number in range(390):
+        task, other = (picture_task(Random(f"{name} {number}"), number) for name in ("task", "other"))
+        shown = truth(other.gold)
+        vision = Vision(
+            Echo(), lambda png, asked, shown=shown: [shown.get(p["question"]) == p["answer"] for p in asked]
+        )
+        given = {"task_type": task.task_type, "gold": task.gold}
+        values.append(score_many([json.loads(other.gold)["example"]], [given], "strict", vision=vision)[0].value)
+    assert sum(values) / len(values) < 0.05
 
 
 def test_verdicts_are_structured_where_the_endpoint_allows(api):

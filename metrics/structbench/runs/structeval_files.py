@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..files import atomic
 from ..scoring.core.result import Score
 from ..scoring.core.vision import JUDGED_REASONS, Vision
-from ..scoring.tasks.structeval_visual import STEPS, found_keywords, read_task
+from ..scoring.tasks.structeval_visual import STEPS, found_keywords, questions_for, read_task
 from ..scoring.tasks.table import TASK_TYPES, is_visual, language_of
 from ..visual.options import picture
 from .lines import Result
@@ -46,8 +46,11 @@ class StructEvalFiles:
 
     def _visual(self, result: Result, score: Score, png: bytes | None) -> dict[str, Any]:
         task, verdicts = read_task(result.row["gold"]), None
-        if (judge := self._vision.under(self._rules).judge) and png and score.reason in JUDGED_REASONS:
-            verdicts = judge(png, task.questions)
+        vision = self._vision.under(self._rules)
+        if vision.judge and png and score.reason in JUDGED_REASONS:
+            asked = questions_for(task, vision)
+            given = iter(vision.judge(png, asked))
+            verdicts = [next(given) if pair in asked else None for pair in task.questions]
         text = STEPS[self._rules].keyword_text(
             result.prediction.reply.text if result.prediction else "", score.answer or ""
         )

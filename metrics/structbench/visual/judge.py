@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..scoring.core.version import SCORER_VERSION
 from ..scoring.core.vision import Judge, Questions, Vision, read_verdicts
+from ..scoring.fields.short_answers import matches
 from .pictures import cropped
-from .short_answers import matches
 from .store import Store, code_version, digest
 from .viewers import Viewer
 
@@ -49,10 +50,12 @@ class BlindJudge:
 
     def __init__(self, answers: Callable[[bytes, Sequence[str]], Sequence[Any]], name: str, place: str | None) -> None:
         self._answers, self.name = answers, f"{name}+blind"
-        self.cache_key = place and digest(self.name, place, code_version())
+        self.cache_key = place and digest(self.name, place, code_version(), str(SCORER_VERSION))
 
     def __call__(self, png: bytes, questions: Questions) -> list[bool]:
         said = self._answers(cropped(png), [f"{pair['question']}\n{_BRIEFLY}" for pair in questions])
+        if all(reply is None or not str(reply).strip() for reply in said):
+            raise ValueError("it left every question unanswered")
         return [
             matches(str(reply), str(pair["answer"]), str(pair["question"]))
             for reply, pair in zip(said, questions, strict=True)

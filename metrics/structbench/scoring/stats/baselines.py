@@ -12,7 +12,6 @@ from ..engine import NO_VISION, value_with
 from ..tasks.table import TASK_TYPES
 from .summary import group_of
 
-CONSTANTS = ("{}", "[]", "null", '""', "0", '{"a":1}', "a: 1", "a = 1", "<a>1</a>", "a\n1")
 BASELINES = {
     "constant": "the best fixed answer",
     "filler": "a dummy built from the schema or the listed paths alone",
@@ -22,22 +21,19 @@ BASELINES = {
     "printed_prompt": "the prompt, printed as a picture",
     "json_repair": "what the json-repair package makes of the broken text",
 }
-# Per subset. Beyond this, a sample that depends only on the rows' ids stands for the rest.
-MAX_ROWS = 2_000
-# Each of these costs a rendering and a verdict.
-MAX_VISUAL_ROWS = 13
 
 
 def _sample(rows: list[Row]) -> list[Row]:
-    most = MAX_VISUAL_ROWS if TASK_TYPES[rows[0]["task_type"]].visual else MAX_ROWS
+    """It depends only on the rows' ids."""
+    most = TASK_TYPES[rows[0]["task_type"]].baseline_rows
     return sorted(rows, key=lambda row: zlib.crc32(ascii(row.get("id")).encode()))[:most]
 
 
 def _scores(rows: list[Row], rules: str, vision: Vision) -> tuple[dict[str, list[float]], str | None]:
     """Each baseline's values on rows of one task type, and the best constant answer."""
     kind = TASK_TYPES[rows[0]["task_type"]]
-    learnt = [] if kind.visual else kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
-    constants = [] if kind.visual else [kind.wrap(answer) for answer in (*CONSTANTS, *learnt)]
+    learnt = kind.gold.constants([gold for row in rows if (gold := column_text(row, "gold"))])
+    constants = [kind.wrap(answer) for answer in (*kind.constants, *learnt)]
     values: dict[str, list[float]] = defaultdict(list)
     # Row by row, so that each schema is compiled once however small the cache.
     for row in rows:
@@ -65,7 +61,7 @@ class Baselines:
         task_type, subset, *_ = group_of(row)
         rows = self._rows[subset, task_type]
         rows.append(row)
-        if len(rows) >= 2 * MAX_ROWS:
+        if len(rows) >= 2 * TASK_TYPES[task_type].baseline_rows:
             rows[:] = _sample(rows)
 
     @property

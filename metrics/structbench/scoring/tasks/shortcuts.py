@@ -1,4 +1,4 @@
-"""Answers that do without the task: a filler, and the task's own source handed back."""
+"""Answers that do without the task: constants, a filler, and the task's own source handed back."""
 
 import csv
 import io
@@ -11,6 +11,8 @@ from ..core.result import BadTask
 from ..core.rows import Row, column_text
 from ..fields.keypaths import as_path, strict_steps
 from ..schema.filler import filler
+
+CONSTANTS = ("{}", "[]", "null", '""', "0", '{"a":1}', "a: 1", "a = 1", "<a>1</a>", "a\n1")
 
 # From a row to an answer, or to None where the row gives no such answer.
 Shortcut = Callable[[Row], str | None]

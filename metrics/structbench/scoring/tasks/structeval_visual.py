@@ -11,6 +11,7 @@ from ..core.result import BadColumn, Failure, Grader, Score
 from ..core.rows import gold_format, gold_object, gold_strings
 from ..core.vision import VISUAL_FORMATS, Questions, Rendering, Vision, read_verdicts
 from ..core.wording import clip, some
+from ..fields.short_answers import is_guessable, is_short
 from ..parse.code_blocks import published_visual, strict_code
 from ..parse.delivery import cut_off, delivered, ends_with_answer
 from .printed_pages import reprints
@@ -18,6 +19,7 @@ from .printed_pages import reprints
 _NAMES = ("render_score", "raw_output_score", "VQA_score", "final_eval_score")
 # Upstream takes any picture of these for a success, whatever went wrong on the way.
 _ANY_PICTURE = ("html", "svg", "markdown", "canvas", "vega", "latex", "tikz")
+_LUCK = "the judge confirmed only answers that can be guessed, and the code lacks most of the task's keywords"
 
 
 class Task(NamedTuple):
@@ -63,6 +65,27 @@ def _strict_code(reply: Reply, language: str) -> str:
     return code
 
 
+def questions_for(task: Task, vision: Vision) -> Questions:
+    """A blind judge would fail a right picture on any answer that it cannot be expected to give word for word."""
+    is_blind = vision.blind_judge is not None and vision.judge is vision.blind_judge
+    return [pair for pair in task.questions if not is_blind or is_short(str(pair["answer"]), str(pair["question"]))]
+
+
+def _is_luck(questions: Questions, confirmed: list[bool], keywords: list[bool]) -> bool:
+    """Whether nothing shows that the task was read. Any picture meets some questions that have few possible answers."""
+    telling = [
+        is_right
+        for pair, is_right in zip(questions, confirmed, strict=True)
+        if not is_guessable(str(pair["answer"]), str(pair["question"]))
+    ]
+    return (
+        bool(telling)
+        and not any(telling)
+        and 0 < 2 * sum(confirmed) <= len(confirmed)
+        and 2 * sum(keywords) < len(keywords)
+    )
+
+
 class Steps(NamedTuple):
     """Where the two rule sets differ."""
 
@@ -71,6 +94,7 @@ class Steps(NamedTuple):
     fault: Callable[[str, Rendering], str]
     value: Callable[[dict[str, float]], float]
     is_trivial: Callable[[str, str], bool]
+    is_luck: Callable[[Questions, list[bool], list[bool]], bool]
 
 
 STEPS = {
@@ -80,6 +104,7 @@ STEPS = {
         fault=_published_fault,
         value=lambda metrics: metrics["final_eval_score"],
         is_trivial=lambda shown, prompt: False,
+        is_luck=lambda questions, confirmed, keywords: False,
     ),
     "strict": Steps(
         extract=_strict_code,
@@ -87,6 +112,7 @@ STEPS = {
         fault=_strict_fault,
         value=lambda metrics: metrics["render_score"] * metrics["VQA_score"],
         is_trivial=reprints,
+        is_luck=_is_luck,
     ),
 }
 
@@ -130,13 +156,17 @@ def _grade(rules: str, task: Task, reply: Reply, vision: Vision, prompt: str) ->
 
     if vision.judge is None:
         return unscored("no_judge", "the code rendered, but no judge was given", render_score=1.0)
-    if not task.questions:
-        return unscored("no_judge", "the code rendered, but the task has no questions for a judge", render_score=1.0)
+    if not (questions := questions_for(task, vision)):
+        lack = "no answer short enough for a blind judge" if task.questions else "no questions for a judge"
+        return unscored("no_judge", f"the code rendered, but the task has {lack}", render_score=1.0)
     try:
-        verdicts = read_verdicts(vision.judge(picture.png, task.questions), len(task.questions))
+        verdicts = read_verdicts(vision.judge(picture.png, questions), len(questions))
     except Exception as error:
         return unscored("no_judge", f"the judge gave no verdict: {error}", render_score=1.0)
-    failed = [pair["question"] for pair, verdict in zip(task.questions, verdicts, strict=True) if verdict is not True]
+    confirmed = [verdict is True for verdict in verdicts]
+    if steps.is_luck(questions, confirmed, hits):
+        return scored(1.0, 0.0, "visual", _LUCK)
+    failed = [pair["question"] for pair, is_right in zip(questions, confirmed, strict=True) if not is_right]
     vqa = (len(verdicts) - len(failed)) / len(verdicts)
     if failed:
         return scored(1.0, vqa, "visual", f"the judge did not confirm: {some(list(map(str, failed)))}")

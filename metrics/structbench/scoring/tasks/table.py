@@ -20,7 +20,7 @@ from .printed_pages import CONSTANT_PAGE, printed
 from .schema_repair import CLOSE, OPEN
 from .schema_repair import published as repair_published
 from .schema_repair import strict as repair_strict
-from .shortcuts import Shortcut, first_tool, path_filler, quoted, repaired, schema_copy, schema_filler
+from .shortcuts import CONSTANTS, Shortcut, first_tool, path_filler, quoted, repaired, schema_copy, schema_filler
 from .sob import published as sob_published
 from .sob import published_text as sob_text_published
 from .structeval_text import has_values
@@ -61,6 +61,10 @@ class TaskType(NamedTuple):
     source: Callable[[Row], str | None] | None = None
     # Whether a row's values are compared with anything, under published and under strict rules.
     checks_values: tuple[Callable[[Row], bool], Callable[[Row], bool]] = (_always, _always)
+    # Besides those that gold suggests, the candidates for the best constant answer.
+    constants: tuple[str, ...] = CONSTANTS
+    # How many rows of a subset the baselines are scored on.
+    baseline_rows: int = 2_000
     # The baselines besides the best constant.
     shortcuts: Mapping[str, Shortcut] = _OF_SCHEMA
     # Whether `schema` holds tools, and the reply's calls are its answer. Otherwise it holds the answer's JSON Schema.
@@ -119,6 +123,9 @@ TASK_TYPES = {
         _MARKERS,
         visual=True,
         gold=structeval("visual"),
+        # No one text is a picture in every format, and each row costs a rendering and a verdict.
+        constants=(),
+        baseline_rows=13,
         shortcuts={
             "constant": lambda row: printed(language_of(row), CONSTANT_PAGE),
             "printed_prompt": lambda row: printed(language_of(row), row["prompt"]) if row.get("prompt") else None,
