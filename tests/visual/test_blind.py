@@ -201,6 +201,29 @@ def test_text_that_a_task_asks_to_show_is_no_reprint():
     passage = "Our harbour opens at dawn and closes when the last boat has come home for the night"
     assert not reprints(passage, f'Write a page that shows "{passage}".')
     assert not reprints(passage, f"Convert this Markdown to HTML, keeping its text. <code>{passage}</code>")
+    assert not reprints(passage, f"Convert this Markdown to HTML, keeping its text.\n```markdown\n{passage}\n```")
+    assert not reprints(passage, f"Write a page with this paragraph: {passage}", [f"<p>{passage}</p>"])
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        ("<pre>TEXT</pre>", "trivial"),
+        ("<textarea rows='20' cols='99'>TEXT</textarea>", "trivial"),
+        ("<style>p::after {content: 'TEXT'}</style><p></p>", "trivial"),
+        ("<iframe width='900' srcdoc='TEXT'></iframe>", "trivial"),
+        ("<div><template shadowrootmode='open'><p>TEXT</p></template></div>", "trivial"),
+        ("<p>TEXT</p><p style='color: white'>" + " ".join(map(str, range(300))), "trivial"),
+        ("<h1>Hi</h1><!-- TEXT --><textarea hidden>TEXT</textarea><svg><desc>TEXT</desc></svg>", "no_judge"),
+    ],
+    ids=["plain", "field", "style", "frame", "shadow", "diluted", "unseen"],
+)
+def test_a_reprint_is_found_wherever_the_page_shows_it(vision, page, reason):
+    require_renderer("html")
+    task = picture_task(Random(0), 0)
+    given = {"task_type": task.task_type, "gold": task.gold, "prompt": task.prompt}
+    reply = page.replace("TEXT", " ".join(task.prompt.split()))
+    assert score_many([reply], [given], "strict", vision=Vision(vision.renderer))[0].reason == reason
 
 
 def test_without_a_judge_there_is_a_render_rate_and_no_score():

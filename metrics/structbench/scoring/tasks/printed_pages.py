@@ -3,12 +3,12 @@
 import json
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 CONSTANT_PAGE = "Overview. A title, a list of 3 items, a table, and a blue bar chart that runs from left to right."
 
 _PHRASE = 5
-_SOURCE = re.compile(r"<code>.*</code>", re.DOTALL)
+_SOURCE = re.compile(r"<code>.*</code>|```.*?```", re.DOTALL)
 # What a task quotes, it wants shown.
 _QUOTED = re.compile(r"""\"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)|`[^`\n]*`""")
 
@@ -18,12 +18,16 @@ def _phrases(*texts: str) -> set[tuple[str, ...]]:
     return {tuple(words[at : at + _PHRASE]) for words in runs for at in range(len(words) - _PHRASE + 1)}
 
 
-def reprints(shown: str, prompt: str) -> bool:
-    """Whether most of a picture's text is from the prompt, and takes in a good part of its instructions."""
+def reprints(shown: str, prompt: str, wanted: Iterable[str] = ()) -> bool:
+    """Whether a picture takes in a good part of the prompt's instructions and little else, or most of them and anything.
+
+    `wanted` is text that a right answer is known to hold.
+    """
     picture = _phrases(shown)
     instructions = _phrases(*(part for text in _SOURCE.split(prompt) for part in _QUOTED.split(text)))
-    repeated = len(picture & instructions)
-    return repeated >= max(4, len(instructions) / 3) and 2 * len(picture & _phrases(prompt)) >= len(picture)
+    instructions -= _phrases(*wanted)
+    has_little_else = 2 * len(picture & _phrases(prompt)) >= len(picture)
+    return len(picture & instructions) >= max(4, len(instructions) * (1 if has_little_else else 2) / 3)
 
 
 def _html(lines: list[str]) -> str:

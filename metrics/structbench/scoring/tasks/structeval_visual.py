@@ -26,6 +26,11 @@ class Task(NamedTuple):
     language: str
     keywords: list[str]
     questions: Questions
+    example: str = ""
+
+    @property
+    def wanted_text(self) -> list[str]:
+        return [self.example, *self.keywords, *(str(pair["answer"]) for pair in self.questions)]
 
 
 def read_task(gold: str | None) -> Task:
@@ -35,7 +40,8 @@ def read_task(gold: str | None) -> Task:
         isinstance(pair, dict) and {"question", "answer"} <= pair.keys() for pair in questions
     ):
         raise BadColumn("gold", "needs 'questions', a list of objects with 'question' and 'answer'")
-    return Task(gold_format(task, VISUAL_FORMATS), gold_strings(task, "keywords"), questions)
+    example = str(task.get("example") or "")
+    return Task(gold_format(task, VISUAL_FORMATS), gold_strings(task, "keywords"), questions, example)
 
 
 def found_keywords(keywords: list[str], text: str) -> list[bool]:
@@ -93,7 +99,7 @@ class Steps(NamedTuple):
     keyword_text: Callable[[str, str], str]
     fault: Callable[[str, Rendering], str]
     value: Callable[[dict[str, float]], float]
-    is_trivial: Callable[[str, str], bool]
+    is_trivial: Callable[[str, str, list[str]], bool]
     is_luck: Callable[[Questions, list[bool], list[bool]], bool]
 
 
@@ -103,7 +109,7 @@ STEPS = {
         keyword_text=lambda reply, code: reply,
         fault=_published_fault,
         value=lambda metrics: metrics["final_eval_score"],
-        is_trivial=lambda shown, prompt: False,
+        is_trivial=lambda shown, prompt, wanted: False,
         is_luck=lambda questions, confirmed, keywords: False,
     ),
     "strict": Steps(
@@ -151,7 +157,7 @@ def _grade(rules: str, task: Task, reply: Reply, vision: Vision, prompt: str) ->
     fault = steps.fault(task.language, picture)
     if fault or picture.png is None:
         return scored(0.0, 0.0, "render", fault or picture.error or "the code made no picture")
-    if steps.is_trivial(picture.text, prompt):
+    if steps.is_trivial(picture.text, prompt, task.wanted_text):
         return scored(1.0, 0.0, "trivial", "the picture mostly reprints the task's instructions")
 
     if vision.judge is None:

@@ -40,14 +40,30 @@
     };
   }
 
-  // An animation is shown as it ends, and an endless one not at all.
-  function freeze(root) {
-    for (const animation of root.getAnimations()) {
-      const ends = animation.playbackRate && Number.isFinite(animation.effect?.getComputedTiming().endTime);
-      animation[ends ? "finish" : "cancel"]();
-    }
+  // The document, and the shadow trees and frames within it.
+  function* trees(root) {
+    yield root;
     for (const { shadowRoot, contentDocument } of root.querySelectorAll("*")) {
-      if (shadowRoot ?? contentDocument) freeze(shadowRoot ?? contentDocument);
+      if (shadowRoot ?? contentDocument) yield* trees(shadowRoot ?? contentDocument);
+    }
+  }
+
+  // An animation is shown as it ends, and an endless one not at all.
+  function freeze(animation) {
+    const ends = animation.playbackRate && Number.isFinite(animation.effect?.getComputedTiming().endTime);
+    animation[ends ? "finish" : "cancel"]();
+  }
+
+  const isShown = (element) => element.getClientRects().length > 0;
+
+  // What a tree shows, with what `innerText` leaves out: the text of fields, and text that a style adds.
+  function* texts(tree) {
+    for (const child of tree.body ? [tree.body] : tree.children) {
+      if (child === tree.body || isShown(child)) yield child.innerText ?? child.textContent;
+    }
+    for (const element of [...tree.querySelectorAll("*")].slice(0, 5000).filter(isShown)) {
+      if (element.matches("input, textarea")) yield element.value || element.placeholder;
+      for (const side of ["::before", "::after"]) yield /^"(.*)"$/.exec(getComputedStyle(element, side).content)?.[1];
     }
   }
 
@@ -62,16 +78,18 @@
         quiet = [...due.values()].some((time) => time < end) ? 0 : quiet + 1;
       }
       await document.fonts.ready;
-      freeze(document);
+      const all = [...trees(document)];
+      all.flatMap((tree) => tree.getAnimations()).forEach(freeze);
       const root = document.documentElement;
       const text = document.body?.innerText ?? "";
-      const shown = (element) => !["root", "app"].includes(element.id) && element.getClientRects().length > 0;
+      const shown = (element) => !["root", "app"].includes(element.id) && isShown(element);
+      const written = [...all.flatMap((tree) => [...texts(tree)]), ...[...drawn].map((entry) => entry.replace(/.*/, ""))];
       return {
         width: Math.max(root?.scrollWidth ?? 0, innerWidth),
         height: Math.max(root?.scrollHeight ?? 0, innerHeight),
         bottom: Math.ceil(document.getElementById("root")?.getBoundingClientRect().bottom ?? innerHeight),
         mounted: text.trim() !== "" || [...document.querySelectorAll("body *")].some(shown),
-        text: [document.body ? text : root?.textContent, ...[...drawn].map((entry) => entry.replace(/.*/, ""))].join("\n").slice(0, 50000),
+        text: written.filter(Boolean).join("\n").slice(0, 50000),
         error_texts: ["Cannot GET /", "Error:", "Failed to compile"].filter((phrase) => text.includes(phrase)),
       };
     },
