@@ -25,7 +25,13 @@ def load(name: str, reader: str, model: str, **options: Any) -> tuple[Any, Any]:
     try:
         loaded = getattr(transformers, reader).from_pretrained(name, **options)
         weights = getattr(transformers, model).from_pretrained(name, dtype="auto" if on_gpu else torch.float32)
-    except (OSError, ValueError, ImportError) as error:
+    except ImportError as error:
+        cause = " ".join(str(error).split()).partition(". ")[0]
+        raise InputError(
+            f"cannot load {name} with transformers: {cause}",
+            "Install the package that it lacks. Most vision models need the torchvision that matches your torch.",
+        ) from None
+    except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(
             f"cannot load {name} with transformers: {cause}",
