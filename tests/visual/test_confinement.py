@@ -1,5 +1,7 @@
 """Generated code gets nothing of the user's, and a runaway costs one row. Every target here is the test's own."""
 
+import contextlib
+
 import pytest
 
 from structbench import score_many
@@ -107,3 +109,17 @@ def test_pictures_are_capped(vision):
     require_renderer("html")
     png = vision.renderer.render("html", '<div style="height: 900000px; background: red"></div>').png
     assert int.from_bytes(png[20:24]) == 8192
+
+
+def test_a_compiler_page_that_died_between_rows_costs_nothing():
+    require_renderer("react")
+    import psutil
+
+    earlier = psutil.Process().children(recursive=True)
+    with open_vision() as vision:
+        vision.renderer.render_afresh("react", "<p>1</p>")
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if child not in earlier and "--type=renderer" in " ".join(child.cmdline()):
+                    child.kill()
+        assert vision.renderer.render_afresh("react", "<p>2</p>").text == "2"

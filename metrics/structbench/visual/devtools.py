@@ -76,7 +76,8 @@ class DevTools:
         while (message := self.receive()).get("id") != number:
             pass
         if "error" in message:
-            raise BrowserError(message["error"]["message"])
+            problem = message["error"]["message"]
+            raise (Crashed if "crashed" in problem else BrowserError)(problem)
         return dict(message["result"])
 
     def close(self) -> None:
