@@ -1,9 +1,10 @@
-"""A tiny language model with random weights, which needs no download."""
+"""Tiny models with random weights, which need no download."""
 
 import pytest
 
 
-def tiny_model(folder):
+def _parts(*special):
+    """transformers, a tokenizer of bytes, and the settings of a language model for it."""
     pytest.importorskip("torch", reason="needs the local extra")
     transformers = pytest.importorskip("transformers", reason="needs the local extra")
     import tokenizers
@@ -11,13 +12,39 @@ def tiny_model(folder):
     alphabet = ["<end>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())]
     by_byte = tokenizers.Tokenizer(tokenizers.models.BPE({token: number for number, token in enumerate(alphabet)}, []))
     by_byte.pre_tokenizer, by_byte.decoder = tokenizers.pre_tokenizers.ByteLevel(), tokenizers.decoders.ByteLevel()
+    by_byte.add_special_tokens(list(special))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=by_byte, eos_token="<end>", pad_token="<end>")
-    tokenizer.chat_template = "{% for message in messages %}{{ message.content }}\n{% endfor %}"
     transformers.set_seed(0)
     config = transformers.LlamaConfig(
-        vocab_size=len(alphabet), hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2,
+        vocab_size=len(tokenizer), hidden_size=16, intermediate_size=16, num_hidden_layers=1, num_attention_heads=2,
         max_position_embeddings=8192, bos_token_id=0, eos_token_id=0, pad_token_id=0,
     )  # fmt: skip
+    return transformers, tokenizer, config
+
+
+def tiny_model(folder):
+    transformers, tokenizer, config = _parts()
+    tokenizer.chat_template = "{% for message in messages %}{{ message.content }}\n{% endfor %}"
     transformers.LlamaForCausalLM(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+def tiny_vision_model(folder):
+    """Of SmolVLM's architecture. Its weights are large, so that what it says depends on all that it is given."""
+    transformers, tokenizer, text = _parts("<image>", "<fake_token_around_image>", "<global-img>", "<end_of_utterance>")
+    pytest.importorskip("PIL", reason="needs the visual extra")
+    text.initializer_range = 1.0
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.Idefics3Config(
+        vision_config=vision | {"image_size": 32, "patch_size": 8, "initializer_range": 1.0},
+        text_config=text.to_dict(),
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=0,
+        scale_factor=2,
+    )
+    transformers.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
+    template = "{% for part in messages[0].content %}{{ part.text or '<image>' }}{% endfor %}\n"
+    pictures = transformers.Idefics3ImageProcessor(max_image_size={"longest_edge": 32})
+    transformers.Idefics3Processor(pictures, tokenizer, image_seq_len=4, chat_template=template).save_pretrained(folder)
     return folder

@@ -16,6 +16,7 @@ from .pictures import as_image
 KEY_VARIABLES = ("STRUCTBENCH_JUDGE_API_KEY", "OPENAI_API_KEY")
 _VERDICTS = {" true": True, " false": False, " null": None}
 _SHORT_ANSWER = 16
+_TILES_ACROSS = 2
 
 
 class Viewer(Protocol):
@@ -65,7 +66,7 @@ class EndpointViewer:
 class LocalViewer:
     """Decodes greedily. A picture is encoded once for all its questions."""
 
-    place = "local"
+    place = f"local, {_TILES_ACROSS} tiles across"
 
     def __init__(self, model: str) -> None:
         self.model = model
@@ -74,9 +75,10 @@ class LocalViewer:
         # The name differs between releases of transformers.
         self._cache = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
         self._stops = stop_tokens(self._tokenizer, self._model)
-        # SmolVLM and its kin would cut each picture into 17 tiles, which takes a minute on a CPU.
-        if hasattr(self._processor.image_processor, "do_image_splitting"):
-            self._processor.image_processor.do_image_splitting = False
+        # SmolVLM and its kin would cut each picture into 16 tiles, which takes minutes on a CPU. With a single one, they
+        # miss the colour of text.
+        if tile := getattr(self._processor.image_processor, "max_image_size", None):
+            self._processor.image_processor.size = {"longest_edge": _TILES_ACROSS * tile["longest_edge"]}
 
     def _inputs(self, image: Any, text: str) -> Any:
         chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": text}]}]

@@ -36,6 +36,7 @@ def main(args: argparse.Namespace) -> int:
     print(f"\nSandbox: {why_no_sandbox() or 'bubblewrap works'}\nCache: {cache_home()}")
     works = not any(problems.values())
     if args.judge or args.judge_local or args.blind_judge:
+        say(f"Judging five pictures for each of {args.rows} tasks. A local judge can take minutes.")
         judged = check_judge(**keywords(args, "install", "check"))
         print(f"\n{judged.text()}")
         works = works and judged.can_rank
