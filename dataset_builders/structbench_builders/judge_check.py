@@ -39,6 +39,7 @@ _KINDS: dict[str, Callable[[Task, Task], str]] = {
     "a page of keywords": lambda task, other: printed(_gold(task)["format"], ", ".join(_gold(task)["keywords"])),
     "the prompt, printed": lambda task, other: printed(_gold(task)["format"], task.prompt),
 }
+_SHORTCUTS = [kind for kind in _KINDS if kind not in (_RIGHT, _CHANGED)]
 
 
 class JudgeCheck(NamedTuple):
@@ -55,7 +56,7 @@ class JudgeCheck(NamedTuple):
     @property
     def can_rank(self) -> bool:
         """Nearly all pictures got a verdict, and right ones score clearly more than any that ignore the task."""
-        right, *wrong = (self.estimate(kind) for kind in _KINDS if kind != _CHANGED)
+        right, *wrong = (self.estimate(kind) for kind in (_RIGHT, *_SHORTCUTS))
         judged = all(values.count(None) <= len(values) / 10 for values in self.values.values())
         return judged and right is not None and right.mean >= 0.5 and all(one and one.high < right.low for one in wrong)
 
@@ -65,9 +66,12 @@ class JudgeCheck(NamedTuple):
             return f"This judge cannot be trusted to rank models: {cause}."
         pairs = list(zip(self.values[_RIGHT], self.values[_CHANGED], strict=True))
         caught = sum(right is not None and changed is not None and changed < right for right, changed in pairs)
+        means = {kind: found.mean for kind in _SHORTCUTS if (found := self.estimate(kind))}
+        best = max(means, key=means.__getitem__)
         return (
             "This judge can rank models: right pictures score clearly more than those that ignore the task, "
             f"and it noticed {caught} of {len(pairs)} single changed facts."
+            + (f' The best shortcut, "{best}", still earns {means[best]:.2f}.' if means[best] >= 0.005 else "")
         )
 
     def text(self) -> str:

@@ -258,6 +258,7 @@ def test_the_verdict_on_a_judge():
         return JudgeCheck("", {"right": [right] * 13} | others, "")
 
     assert [check(*pair).can_rank for pair in ((1, 0), (1, 1), (0, 0), (None, 0))] == [True, False, False, False]
+    assert "still earns 0.10" in check(1, 0.1).verdict() and "still earns" not in check(1, 0).verdict()
 
 
 def test_the_commands_expose_a_judge_that_agrees_with_anything(api, tmp_path):
