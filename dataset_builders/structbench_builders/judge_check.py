@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Unpack
 
 from structbench.data.rows import Task
 from structbench.errors import InputError, check_range
-from structbench.files.display import number, table
+from structbench.files.display import number, span, table
 from structbench.scoring.core.version import signature
 from structbench.scoring.engine import score_many
 from structbench.scoring.stats.intervals import Estimate, estimate
@@ -78,7 +78,7 @@ class JudgeCheck(NamedTuple):
         lines = []
         for kind, values in self.values.items():
             found = self.estimate(kind)
-            interval = f"{found.low:.3f}-{found.high:.3f}" if found else "-"
+            interval = span(found.low, found.high) if found else "-"
             lines.append((kind, len(values), values.count(None), number(found.mean if found else None), interval))
         headers = ["picture", "n", "unscored", "strict", "95% CI"]
         return f"{table(headers, lines)}\n\n{self.verdict()}\nSignature: {self.signature}"

@@ -44,3 +44,7 @@ def html_table(headers: Sequence[str], lines: Iterable[Sequence[object]]) -> str
     return (
         f"<table><thead>{row('th', headers)}</thead><tbody>{''.join(row('td', line) for line in lines)}</tbody></table>"
     )
+
+
+def span(low: float, high: float) -> str:
+    return f"{number(low)}-{number(high)}"

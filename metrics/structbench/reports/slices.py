@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from ..files.display import number
+from ..files.display import number, span
 from ..runs.lines import Line
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.stats.intervals import estimate
@@ -41,6 +41,6 @@ class Slices:
                         number(estimate(means[rules]).mean if means[rules] else None) for rules in self._rule_sets
                     ]
                     spread = estimate(means[last])
-                    lines.append([value, f"{means[last].total():,}", *scores, f"{spread.low:.3f}-{spread.high:.3f}"])
+                    lines.append([value, f"{means[last].total():,}", *scores, span(spread.low, spread.high)])
                 tables[title] = sorted(lines, key=lambda line: (line[-2], line[0]))
         return tables

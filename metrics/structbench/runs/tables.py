@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..files.display import number
+from ..files.display import number, span
 from ..scoring.core.reasons import UNSCORED_REASONS
 from ..scoring.core.wording import some
 from ..scoring.stats.baselines import BASELINES
@@ -20,7 +20,7 @@ _UNSCORED = {
 
 
 def interval(summary: dict[str, Any]) -> str:
-    return "-" if summary["ci95"] is None else "{:.3f}-{:.3f}".format(*summary["ci95"])
+    return "-" if summary["ci95"] is None else span(*summary["ci95"])
 
 
 def shown_baselines(summaries: Summaries) -> list[str]:

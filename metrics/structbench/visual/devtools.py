@@ -1,6 +1,6 @@
 """Chromium's DevTools protocol, over the browser's own pipe, so that no port is opened.
 
-A general driver such as Playwright doubles the cost of a row: it relays each script through Node.js, and loads its own
+A general driver such as Playwright adds over half to a row's cost: it relays each script through Node.js, and loads its own
 into every page.
 """
 
