@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from .data.dataset import Source, config_names, level_numbers
-from .data.schemas import named_schema
+from .data.inputs import TaskInputs, TaskOptions
 from .errors import InputError, check_choice, require_extra
 from .files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
 from .files.records import read_records
@@ -17,28 +17,27 @@ from .replies.matching import Joined, Matched
 from .replies.models import check_files
 from .replies.readers import first_record, read_predictions
 from .replies.selection import Selection, select
+from .results.prices import Price, read_price
 from .results.reading import is_results, read_results
 from .results.record import Result
 from .results.results import Results, load_results
-from .results.scoring import Price, Scoring, read_price, rule_sets, score_matched
+from .results.scoring import Scoring, rule_sets, score_matched
 from .results.structeval_files import StructEvalFiles
 from .results.writing import check_path
+from .scoring.fields.field_rules import FieldRules, MatchOptions
 from .scoring.tasks.table import is_visual
-from .visual.options import VisualOptions, vision_for
+from .visual.options import VisualOptions, vision_for, visual_among
 
 
-class FileOptions(VisualOptions, total=False):
+class FileOptions(TaskOptions, MatchOptions, VisualOptions, total=False):
     """The keywords of every function that takes files of replies. Each is the command's flag of that name."""
 
-    # For tasks that have none: a model, a dict, a file or `module:Class`.
-    schema: object
     config: str | Sequence[str] | None
     split: str | None
     level: int | Sequence[int] | None
     model: str | None
     price: Price | None
     rules: str | Sequence[str] | None
-    id_column: str | None
     prediction_column: str | None
     workers: int
     progress: bool
@@ -50,28 +49,28 @@ class _Settings:
     def __init__(self, dataset: Source | None, options: FileOptions) -> None:
         if unknown := options.keys() - FileOptions.__optional_keys__:
             raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-        rest = options.copy()
-        self.dataset, self.schema = dataset, rest.pop("schema", None)
+        self.dataset, self.given = dataset, TaskInputs.among(options)
         self.columns = ColumnChoice(
-            id=rest.pop("id_column", None),
-            prediction=rest.pop("prediction_column", None),
-            model=rest.pop("model", None),
+            id=options.get("id_column", None),
+            prediction=options.get("prediction_column", None),
+            model=options.get("model", None),
         )
         self.wanted = Selection(
-            configs=config_names(rest.pop("config", None)),
-            split=rest.pop("split", None),
-            levels=level_numbers(rest.pop("level", None)),
+            configs=config_names(options.get("config", None)),
+            split=options.get("split", None),
+            levels=level_numbers(options.get("level", None)),
         )
         self.scoring = Scoring(
-            rules=rule_sets(rest.pop("rules", None)),
-            price=read_price(rest.pop("price", None)),
-            workers=rest.pop("workers", 1),
-            progress=rest.pop("progress", False),
-            visual=rest,
+            rules=rule_sets(options.get("rules", None)),
+            price=read_price(options.get("price", None)),
+            workers=options.get("workers", 1),
+            progress=options.get("progress", False),
+            field_rules=FieldRules.among(options),
+            visual=visual_among(options),
         )
 
     def select(self, files: Sequence[Path]) -> tuple[Selection, ColumnChoice]:
-        selection, choice = select(files, self.dataset, self.schema, self.wanted, self.columns)
+        selection, choice = select(files, self.dataset, self.given, self.wanted, self.columns)
         if selection.dataset and (runs := [path for path in files if "request_sha256" in first_record(path, choice)]):
             from .runner.changed_rows import check_same_prompts
 
@@ -80,7 +79,7 @@ class _Settings:
 
     def inputs(self, files: Sequence[Path], selection: Selection, *outputs: Path | None) -> list[Path]:
         """Every file that is read. Raises InputError if one of them is among the outputs."""
-        named = (self.dataset, self.schema, self.scoring.visual.get("judge_prompt"))
+        named = (self.dataset, *self.given.files, self.scoring.visual.get("judge_prompt"))
         # A schema may be given as text, which need not be a valid path.
         paths = filter(os.path.exists, as_paths(name for name in named if isinstance(name, str | Path)))
         inputs = [*files, *paths, *selection.sources()]
@@ -184,7 +183,7 @@ def open_models(
     """A `Results` for each model in these files of replies or of results. One model's files that share no row are merged."""
     runs: list[_Run] = []
     settings = _Settings(dataset, options)
-    choice = replace(settings.columns, with_tasks=dataset is None, schema=named_schema(settings.schema))
+    choice = replace(settings.columns, with_tasks=dataset is None, schema=settings.given.schema)
     for name in as_paths(files):
         answered: dict[str | None, set[str]] = defaultdict(set)
         are_replies = False

@@ -58,8 +58,8 @@ def _json_object(text: str) -> dict[str, object]:
 
 def add_request(parser: argparse.ArgumentParser) -> Group:
     """What `run` and `export openai-batch` ask of a model. Returns the group of the options that shape a request."""
-    parser.add_argument("--model", required=True, help="the model's name")
     rows = add_dataset(parser)
+    add_own_tasks(parser)
     add_level(rows)
     meaning = "rows of each --config, or of each config of the quick suite; of a --dataset alone, rows in all"
     parser.add_argument("--limit", type=at_least(1), metavar="N", help=meaning)
@@ -93,6 +93,24 @@ def add_dataset(
     return rows
 
 
+def add_own_tasks(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("your own tasks").add_argument
+    add("--gold", action=_Once, metavar="PATH", help="the right answers, kept apart: a file, a table or a folder")
+    add("--gold-column", action=_Once, metavar="NAME", help="the column that holds the right answers")
+    add("--no-gold", action="store_true", help="the tasks have no right answers, so only the schema is checked")
+    add("--id-column", action=_Once, metavar="NAME", help="the column that names each task, and joins it to its gold")
+    add("--prompt", action=_Once, metavar="TEXT", help="a template, in which {column} and {schema} are filled in")
+    add("--prompt-file", action=_Once, type=Path, metavar="FILE", help="the same, from a file")
+    add("--attach", action="append", default=[], metavar="COLUMN", help="a column of images or PDFs; may be repeated")
+
+
+def add_matching(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("matching fields").add_argument
+    meaning = "how a field is compared, such as 'vendor=text'; * is every other field; may be repeated"
+    add("--match", action="append", default=[], metavar="FIELD=RULE", help=meaning)
+    add("--weight", action="append", default=[], metavar="FIELD=N", help="how much a field counts; may be repeated")
+
+
 def add_level(group: Group) -> None:
     meaning = "of the split challenge; may be repeated"
     group.add_argument("--level", type=int, choices=range(1, 6), action="append", default=[], help=meaning)
@@ -105,12 +123,13 @@ def add_price(group: Group) -> None:
 def add_file_options(parser: argparse.ArgumentParser, scores: bool = True) -> Group:
     """For commands that take files of replies. Returns the group of the options that say how those are read."""
     rows = add_dataset(parser, "the rows that the file holds or names", "those that the file's ids are in")
+    add_own_tasks(parser)
     reading = parser.add_argument_group("reading the replies")
-    reading.add_argument("--id-column", metavar="NAME", help="where the file's own column names leave doubt")
-    reading.add_argument("--prediction-column", metavar="NAME", help="likewise")
+    reading.add_argument("--prediction-column", metavar="NAME", help="where the file's column names leave doubt")
     if scores:
         add_level(rows)
         add_price(reading)
+        add_matching(parser)
     add_visual(parser)
     return reading
 

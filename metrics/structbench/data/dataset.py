@@ -10,7 +10,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from ..errors import InputError, check_range
 from ..files.paths import PathLike
@@ -20,9 +20,9 @@ from ..scoring.tasks.table import is_visual
 from . import manifest as manifests
 from .built_in import EXAMPLE_ROWS, QUICK, QUICK_ROWS, UPSTREAM, builders, built_in
 from .given import Given, from_file, from_location, from_memory, holds_rows
+from .inputs import NO_INPUTS, TaskInputs, TaskOptions
 from .locations import Location, in_folder, on_hub
 from .rows import COLUMNS
-from .schemas import named_schema
 from .splits import CHALLENGE, GENERATED, GENERATED_SPLITS, default_split
 
 if TYPE_CHECKING:
@@ -51,9 +51,9 @@ def _built_files(folder: Path) -> dict[str, dict[str, list[str]]]:
 
 
 class Dataset:
-    def __init__(self, source: Source, schema: object = None) -> None:
-        """`schema` is for the rows of a file of tasks that have none."""
-        self.schema = named_schema(schema)
+    def __init__(self, source: Source, given: TaskInputs = NO_INPUTS) -> None:
+        """`given` is for a user's own tasks."""
+        self.given = given
         name = str(source) if isinstance(source, str | os.PathLike) else ""
         path = Path(name).expanduser()
         self.name = str(path.resolve()) if name and path.exists() else name or "the given rows"
@@ -65,10 +65,10 @@ class Dataset:
         # The configs that lack their upstream rows, because the source failed during the build.
         self._gaps: list[str] = []
         # The user's files that it is read from, which no output may replace.
-        named = (os.path.expanduser(one) for one in (source, schema) if isinstance(one, str | os.PathLike))
+        named = (os.path.expanduser(one) for one in (source, *given.files) if isinstance(one, str | os.PathLike))
         self.inputs = [Path(one) for one in named if os.path.isfile(one)]
-        file = from_file(path, self.schema) if path.is_file() else None
-        if self.schema and (file is None or file.layout):
+        file = from_file(path, given.schema) if path.is_file() else None
+        if given.schema and (file is None or file.layout):
             raise InputError(f"--schema is for a file of tasks, and {self.name} has schemas of its own")
         if not isinstance(source, str | os.PathLike):
             self._hold(from_memory(source))
@@ -221,7 +221,7 @@ def open_dataset(
     *,
     limit: int | None = None,
     level: int | Sequence[int] | None = None,
-    schema: object = None,
+    **options: Unpack[TaskOptions],
 ) -> "datasets.Dataset":
     """The rows that `run` would ask for, as a `datasets.Dataset`.
 
@@ -234,6 +234,6 @@ def open_dataset(
 
     check_range("limit", limit, 1)
     configs = config_names(config)
-    source = Dataset(built_in(configs) if dataset is None else dataset, schema)
+    source = Dataset(built_in(configs) if dataset is None else dataset, TaskInputs.among(options))
     rows = source.sample(configs, split, limit, level_numbers(level))
     return datasets.Dataset(_table(rows))

@@ -8,6 +8,7 @@ import yaml
 
 from ..data.built_in import QUICK
 from ..data.dataset import Dataset, config_names, open_dataset
+from ..data.inputs import TaskInputs
 from ..data.splits import CHALLENGE, GENERATED
 from ..errors import InputError
 from ..files import atomic
@@ -34,7 +35,7 @@ def load(dataset: str, config: str, split: str | None = None, examples: str | No
     import datasets
 
     schema = metadata.get("schema")
-    names = [split] if split else Dataset(dataset, schema).splits(config)
+    names = [split] if split else Dataset(dataset, TaskInputs.among({"schema": schema})).splits(config)
     splits = {name: open_dataset(dataset, config, name, schema=schema) for name in names}
     if examples:
         splits[_EXAMPLES] = open_dataset(str(metadata.get("examples_from", dataset)), examples, GENERATED)

@@ -8,8 +8,8 @@ from pathlib import Path
 from ..data import manifest
 from ..data.built_in import UPSTREAM
 from ..data.dataset import Dataset, Source, file_rows
+from ..data.inputs import TaskInputs
 from ..data.rows import own_id
-from ..data.schemas import named_schema
 from ..errors import InputError
 from ..files.records import Record, read_records
 from ..scoring.core.rows import Row, meta_of
@@ -84,7 +84,7 @@ def rows_of_runs(dataset: Dataset, runs: Iterable[Record]) -> list[Row]:
 
 
 def select(
-    files: Sequence[Path], dataset: Source | None, schema: object, wanted: Selection, choice: ColumnChoice
+    files: Sequence[Path], dataset: Source | None, given: TaskInputs, wanted: Selection, choice: ColumnChoice
 ) -> tuple[Selection, ColumnChoice]:
     """The wanted selection with its dataset, and how the files are then read.
 
@@ -92,14 +92,14 @@ def select(
     are those of the benchmarks.
     """
     if dataset is not None:
-        return replace(wanted, dataset=Dataset(dataset, schema)), choice
-    holding = replace(choice, with_tasks=True, schema=named_schema(schema))
+        return replace(wanted, dataset=Dataset(dataset, given)), choice
+    holding = replace(choice, with_tasks=True, schema=given.schema)
     run = first_record(files[0], holding).get("run")
     if not isinstance(run, dict) or not isinstance(run.get("dataset"), str):
         if wanted.configs and not any(found.row for found in itertools.islice(read_predictions(files, holding), 1)):
             return replace(wanted, dataset=Dataset(UPSTREAM)), choice
         return wanted, holding
-    own = Dataset(run["dataset"], holding.schema or run.get("schema"))
+    own = Dataset(run["dataset"], given.over(run))
     if wanted.configs or wanted.split:
         of_the_run = run.get("configs") or ["all"] if own.name == UPSTREAM else ()
         return replace(wanted, dataset=own, configs=wanted.configs or of_the_run), choice

@@ -1,23 +1,20 @@
 """Score the replies of files in this process, and the options that say how."""
 
-import math
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import InputError, check_choice, check_range
+from ..errors import check_choice, check_range
 from ..replies.matching import Joined, Matched
 from ..scoring.core.rows import Row, default_rules
 from ..scoring.core.version import RULE_SETS
 from ..scoring.core.vision import Vision
+from ..scoring.fields.field_rules import FieldRules
 from ..visual.options import VisualOptions
 from .pipeline import Pipeline, Watcher
 from .results import Results
 from .totals import Totals
-
-# Of a million tokens in and out: two numbers, or the text "IN,OUT".
-Price = Sequence[float] | str
 
 
 def rule_sets(rules: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -28,24 +25,13 @@ def rule_sets(rules: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(name for name in RULE_SETS if {name, "both"} & named)
 
 
-def read_price(price: Price | None) -> tuple[float, float] | None:
-    if price is None:
-        return None
-    try:
-        asked, written = map(float, price.split(",") if isinstance(price, str) else price)
-        if 0 <= asked < math.inf and 0 <= written < math.inf:
-            return asked, written
-    except (ValueError, TypeError):
-        pass
-    raise InputError(f"--price {price}: give the prices of a million tokens in and out, such as 0.15,0.6")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Scoring:
     """How replies are scored. With no `rules`, the rows decide."""
 
     rules: tuple[str, ...] = ()
     price: tuple[float, float] | None = None
+    field_rules: FieldRules = field(default_factory=FieldRules)
     workers: int = 1
     visual: VisualOptions = field(default_factory=VisualOptions)
     progress: bool = False

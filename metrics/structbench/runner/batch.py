@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ..data.dataset import Source
+from ..data.inputs import TaskInputs
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths, refuse_overwriting
@@ -26,7 +27,7 @@ def export_batch(
 ) -> dict[Path, int]:
     """`folder` may also be a .jsonl name, which is numbered if need be. Returns each file's number of requests."""
     settings = settings_for(model, options, "openai-strict")
-    source = dataset_for(dataset, settings.configs, options.get("schema"))
+    source = dataset_for(dataset, settings.configs, TaskInputs.among(options))
     parts: list[list[bytes]] = [[]]
     size = 0
     for request in build_requests(settings, source, restorable=False):

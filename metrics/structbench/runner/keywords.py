@@ -2,22 +2,23 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
 
 from ..data.built_in import QUICK, built_in
 from ..data.dataset import Dataset, Source, config_names, level_numbers
+from ..data.inputs import TaskInputs, TaskOptions
 from ..files.paths import PathLike
+from ..results.prices import Price
 from ..scoring.core.values import Json
+from ..scoring.fields.field_rules import MatchOptions
 from ..visual.options import VisualOptions
 from .settings import Settings
 
 log = logging.getLogger("structbench")
 
 
-class RequestOptions(TypedDict, total=False):
+class RequestOptions(TaskOptions, total=False):
     """Those that `export openai-batch` takes too."""
 
-    schema: object
     config: str | Sequence[str] | None
     split: str | None
     limit: int | None
@@ -33,7 +34,7 @@ class RequestOptions(TypedDict, total=False):
     extra_body: Mapping[str, Json] | None
 
 
-class RunOptions(RequestOptions, VisualOptions, total=False):
+class RunOptions(RequestOptions, MatchOptions, VisualOptions, total=False):
     out: PathLike | None
     repair: int
     base_url: str | None
@@ -43,7 +44,7 @@ class RunOptions(RequestOptions, VisualOptions, total=False):
     concurrency: int
     retries: int
     timeout: float
-    price: Sequence[float] | str | None
+    price: Price | None
     rules: str | Sequence[str] | None
     progress: bool
 
@@ -57,9 +58,9 @@ def settings_for(model: str, options: RequestOptions, usual_mode: str) -> Settin
     return Settings.among({**options, **rows, **constraint, "model": str(model), "extra_body": extra_body})
 
 
-def dataset_for(dataset: Source | None, configs: Sequence[str], schema: object) -> Dataset:
+def dataset_for(dataset: Source | None, configs: Sequence[str], given: TaskInputs) -> Dataset:
     """With no dataset, the named configs come from upstream, and with no config either, the quick suite is taken."""
-    source = Dataset(built_in(configs) if dataset is None else dataset, schema)
+    source = Dataset(built_in(configs) if dataset is None else dataset, given)
     if source.name == QUICK:
         log.warning(
             "This is the quick suite. Its rows are generated, so its scores compare with no leaderboard. "

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Unpack, overload
+from typing import Literal, Unpack, overload
 
 from ..data.dataset import Source, config_names
 from ..errors import InputError
@@ -16,10 +16,12 @@ from ..replies.columns import ColumnChoice
 from ..replies.matching import Matched
 from ..replies.readers import read_predictions
 from ..replies.selection import Selection, rows_of_runs
+from ..results.prices import read_price
 from ..results.results import Results
-from ..results.scoring import Scoring, read_price, rule_sets, score_matched
+from ..results.scoring import Scoring, rule_sets, score_matched
 from ..scoring.core.values import Json
-from ..visual.options import VisualOptions, vision_for
+from ..scoring.fields.field_rules import FieldRules
+from ..visual.options import vision_for, visual_among
 from .conversation import Conversations
 from .keywords import RunOptions
 from .plan import make_plan
@@ -83,8 +85,14 @@ def run(
         raise TypeError(f"run() got an unexpected keyword argument {min(unknown)!r}")
     connection = Connection.among(options)
     rules, price = rule_sets(options.get("rules")), read_price(options.get("price"))
-    visual: Any = {name: value for name, value in options.items() if name in VisualOptions.__optional_keys__}
-    scoring = Scoring(rules=rules, price=price, visual=visual, progress=options.get("progress", False))
+    visual = visual_among(options)
+    scoring = Scoring(
+        rules=rules,
+        price=price,
+        field_rules=FieldRules.among(options),
+        visual=visual,
+        progress=options.get("progress", False),
+    )
     plan = make_plan(str(model), dataset, connection, options)
     if dry_run:
         bodies = [body for _, body in Conversations(plan, plan.take_up()).waiting()]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..data.built_in import UPSTREAM
 from ..data.dataset import Dataset, Source
+from ..data.inputs import TaskInputs
 from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
@@ -42,8 +43,8 @@ class Plan:
 
     def take_up(self) -> RunFile:
         """The run's file, with the replies that it holds already. Raises InputError if those are of another run."""
-        schema = {"schema": self.dataset.schema} if self.dataset.schema else {}
-        file = RunFile(self.out, self.settings, {"base_url": self.base_url, "dataset": self.dataset.name, **schema})
+        given = self.dataset.given.stored()
+        file = RunFile(self.out, self.settings, {"base_url": self.base_url, "dataset": self.dataset.name, **given})
 
         @cache
         def whole_run(run: str) -> str:
@@ -101,7 +102,7 @@ def make_plan(model: str, dataset: Source | None, connection: Connection, option
         raise InputError("--extra-body asks for several choices, and a run saves one for each request; use --samples")
     if settings.samples > 1 and not settings.temperature:
         log.warning("At temperature 0 the samples of a row will be alike; consider --temperature.")
-    source = dataset_for(dataset, settings.configs, options.get("schema"))
+    source = dataset_for(dataset, settings.configs, TaskInputs.among(options))
     refuse_overwriting([*source.inputs, *as_paths(options.get("judge_prompt") or ())], out)
     requests = build_requests(settings, source)
     origins = (meta_of(request.row).get("origin") for request in requests)

@@ -1,7 +1,7 @@
 """The keywords that say how visual rows are scored, wherever files are."""
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from ..errors import InputError, check_range
 from ..files.paths import PathLike, optional_path
@@ -51,3 +51,9 @@ def picture(row: Row, code: str | None, vision: Vision) -> bytes | None:
     if not code or vision.renderer is None or not is_visual(row):
         return None
     return vision.renderer.render(language_of(row), code).png
+
+
+def visual_among(options: VisualOptions) -> VisualOptions:
+    """Just these options, out of a function's keywords."""
+    chosen: Any = {name: value for name, value in options.items() if name in VisualOptions.__optional_keys__}
+    return VisualOptions(**chosen)

@@ -12,6 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     targets = parser.add_subparsers(dest="target", metavar="TARGET", required=True)
     batch = targets.add_parser("openai-batch", help="request files for OpenAI's Batch API", allow_abbrev=False)
     batch.add_argument("folder", type=Path, metavar="DIR", help="or a .jsonl name, which is numbered if need be")
+    batch.add_argument("--model", required=True, help="the model's name")
     options.add_request(batch)
     tasks = targets.add_parser("lm-eval", help="tasks for lm_eval --include_path", allow_abbrev=False)
     tasks.add_argument("folder", type=Path, metavar="DIR")

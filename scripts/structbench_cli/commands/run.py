@@ -12,6 +12,7 @@ from ..terminal import print_results
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="the model's name")
     asking = options.add_request(parser)
     add = parser.add_argument
     add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint, such as http://localhost:8000/v1")
@@ -30,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     scoring = parser.add_argument_group("scoring")
     options.add_rules(scoring)
     options.add_price(scoring)
+    options.add_matching(parser)
     options.add_visual(parser)
 
 
