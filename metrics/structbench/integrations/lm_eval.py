@@ -73,7 +73,7 @@ def _task(name: str, source: Dataset, config: str, split: str, max_tokens: int) 
             shown[row["task_type"]] = list(score("", row, default_rules([row])).metrics)
     metrics = dict.fromkeys([*RULE_SETS, *(metric for names in shown.values() for metric in names)])
     examples = _examples(source, config, split)
-    given = {"dataset": source.name, "config": config, "split": split, "schema": source.schema, **examples}
+    given = {"dataset": source.name, "config": config, "split": split, "schema": source.given.schema, **examples}
     task = {
         "task": name,
         "dataset_kwargs": {key: value for key, value in given.items() if value},
@@ -122,7 +122,7 @@ def export_tasks(
 ) -> list[str]:
     """Write a task for each text config, and their group. Returns the configs."""
     configs, splits = config_names(config), {}
-    source = dataset_for(dataset, configs, schema)
+    source = dataset_for(dataset, configs, TaskInputs.among({"schema": schema}))
     for name in configs or [name for name in source.files if not split or split in source.splits(name)]:
         chosen = source.usual_split(name, split)
         row = next(source.rows(name, chosen))

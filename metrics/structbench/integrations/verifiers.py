@@ -8,6 +8,7 @@ from typing import Any, Literal
 import verifiers.v1 as vf
 from verifiers.v1.envs.single_agent.env import SingleAgentEnvConfig
 
+from ..data.inputs import NO_INPUTS
 from ..data.splits import CHALLENGE, GENERATED, default_split
 from ..runner.keywords import dataset_for
 from ..runner.repair import complaint
@@ -82,7 +83,7 @@ class StructbenchConfig(vf.TasksetConfig):
 class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
     def _rows(self) -> Iterable[Row]:
         config, training = self.config, self.config.mode == "train"
-        source = dataset_for(config.dataset or None, [config.config], None)
+        source = dataset_for(config.dataset or None, [config.config], NO_INPUTS)
         split = source.usual_split(config.config, config.split, training=training)
         rows = source.rows(config.config, split)
         if config.split or split != default_split(source.splits(config.config), training=not training):

@@ -56,4 +56,5 @@ def picture(row: Row, code: str | None, vision: Vision) -> bytes | None:
 def visual_among(options: VisualOptions) -> VisualOptions:
     """Just these options, out of a function's keywords."""
     chosen: Any = {name: value for name, value in options.items() if name in VisualOptions.__optional_keys__}
-    return VisualOptions(**chosen)
+    visual: VisualOptions = chosen
+    return visual
