@@ -13,7 +13,9 @@ from ..scoring.engine import score
 from ..scoring.graders import check_limits, prepare
 from ..scoring.schema.strict import strict_schema
 from ..scoring.tasks.table import TASK_TYPES, right_answer
+from .problems import Problems
 from .rows import Task
+from .schemas import constrains_nothing
 
 
 def _no_constant(name: str) -> NoReturn:
@@ -88,6 +90,16 @@ def fault(task: Task, usable: bool = False) -> str | None:
     except (ValueError, BadTask, Limit) as error:
         return str(error.__cause__ or error)
     return None
+
+
+def check_task(task: Task, place: str, problems: Problems) -> bool:
+    """Puts what is wrong with a user's task into `problems`, and returns whether replies to it can be scored."""
+    problem = fault(task, usable=True)
+    if not (problem or task.gold) and constrains_nothing(json.loads(task.schema or "{}")):
+        problem = "the schema constrains nothing, so every reply would follow it; give a JSON Schema"
+    if problem:
+        problems.refuse(problem, place)
+    return not problem
 
 
 class RowChecker:
