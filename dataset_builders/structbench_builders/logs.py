@@ -32,6 +32,12 @@ _ACCESS = re.compile(
     rf'(?: "(?P<referer>{_QUOTED})" "(?P<user_agent>{_QUOTED})"(?: .*)?)?\s*',
     re.ASCII,
 )
+# `%v:%p`, or `%v` alone if it is a name and no `%l` follows the client. Otherwise it could be a second client's address.
+_VIRTUAL_HOST = re.compile(
+    r"(?:(?P<host>[\w.*-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})"
+    r"|(?P<name>(?=[\d.*-]*[a-z_])[\w.*-]+)(?= \S+ - )) (?!- )(?P<rest>.*)",
+    re.ASCII | re.IGNORECASE | re.DOTALL,
+)
 _REQUEST = re.compile(r"([A-Z][A-Z_-]*) (\S.*?)(?: (HTTP/\d(?:\.\d)?))?")
 
 
@@ -73,6 +79,12 @@ class AccessLine:
         return datetime.strptime(f"{day} {MONTHS.index(month) + 1} {rest}", "%d %m %Y:%H:%M:%S %z")
 
 
+@dataclass(frozen=True)
+class VirtualHostLine(AccessLine):
+    virtual_host: str
+    port: int | None
+
+
 def parse_syslog(line: str) -> SyslogLine | None:
     match = _SYSLOG.fullmatch(line)
     if match is None or "," in match["timestamp"] or not re.fullmatch(r"\(none\)|[\w.:%-]*\w", match["host"]):
@@ -97,6 +109,16 @@ def _field(text: str | None) -> str | None:
 
 
 def parse_access(line: str) -> AccessLine | None:
+    """The common or the combined format, with or without a virtual host in front."""
+    if plain := _plain_access(line):
+        return plain
+    if (match := _VIRTUAL_HOST.fullmatch(line)) and (rest := _plain_access(match["rest"])):
+        port = int(match["port"]) if match["port"] else None
+        return VirtualHostLine(**vars(rest), virtual_host=match["host"] or match["name"], port=port)
+    return None
+
+
+def _plain_access(line: str) -> AccessLine | None:
     match = _ACCESS.fullmatch(line)
     if match is None:
         return None

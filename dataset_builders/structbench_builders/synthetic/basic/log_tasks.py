@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from structbench.data.rows import Task, to_json
 from structbench.scoring.core.values import Json
 
-from ...logs import MONTHS, AccessLine, Rfc5424Line, SyslogLine
+from ...logs import MONTHS, AccessLine, Rfc5424Line, SyslogLine, VirtualHostLine
 from ..objects import Object, closed_object, described
 
 Line = TypeVar("Line", contravariant=True)
@@ -120,6 +120,14 @@ _ACCESS: dict[str, _Field[AccessLine]] = {
         "boolean", "Whether a second quoted field is there and is not -", lambda line: line.referer is not None
     ),
 }
+_VIRTUAL_HOST: dict[str, _Field[VirtualHostLine]] = {
+    **_ACCESS,
+    "virtual_host": _Field("string", "The server's name: the first field, less any colon and port at its end"),
+    "port": _Field("integer|null", "The port at the end of the first field, or null"),
+    "client": _Field("string", "The client's address or name: the second field"),
+    "ident": _Field("string|null", "The third field; null if it is -"),
+    "user": _Field("string|null", "The user name: the fourth field; null if it is -"),
+}
 
 # Each layout lists fields; `name(a b)` nests them in an object.
 _SYSLOG_LAYOUTS = {
@@ -158,6 +166,8 @@ def _task(line: str, parsed: SyslogLine | Rfc5424Line | AccessLine, layout: str,
     elif isinstance(parsed, SyslogLine):
         kind = "kernel" if parsed.program == "kernel" else "syslog"
         schema, gold = _fill(_SYSLOG_LAYOUTS[layout], _SYSLOG, parsed)
+    elif isinstance(parsed, VirtualHostLine):
+        kind, (schema, gold) = "apache", _fill(f"virtual_host port {_ACCESS_LAYOUTS[layout]}", _VIRTUAL_HOST, parsed)
     else:
         kind, (schema, gold) = "apache", _fill(_ACCESS_LAYOUTS[layout], _ACCESS, parsed)
     prompt = (
