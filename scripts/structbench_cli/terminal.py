@@ -4,14 +4,19 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from structbench.files.display import printable
+from structbench.files.display import printable, wrapped
 
 if TYPE_CHECKING:
     from structbench import Results
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(wrapped(printable(message)), file=sys.stderr)
+
+
+def show(text: object) -> None:
+    """Print a result. Text from a user's file or a model must be `printable` already."""
+    print(wrapped(str(text)))
 
 
 def verdict(failures: list[str]) -> int:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -31,6 +32,11 @@ class Done(NamedTuple):
         return True
 
 
+def unwrapped(text):
+    """Each message on one line again, since where it breaks depends on the length of the temporary folder's name."""
+    return re.sub(r"(?m)^(.{30,}(?:\n {4,}.*)+)", lambda message: re.sub(r"\n +", " ", message[0]), text)
+
+
 def run(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
@@ -38,14 +44,14 @@ def run(*arguments):
             status = main(list(map(str, arguments)))
         except SystemExit as stop:
             status = stop.code
-    return Done(status, out.getvalue(), err.getvalue())
+    return Done(status, out.getvalue(), unwrapped(err.getvalue()))
 
 
 def spawn(*command, env=None, **options):
     done = subprocess.run(
         list(map(str, command)), env=os.environ | (env or {}), capture_output=True, text=True, **options
     )
-    return Done(done.returncode, done.stdout, done.stderr)
+    return Done(done.returncode, done.stdout, unwrapped(done.stderr))
 
 
 def rows_of(folder, config, split="generated"):
