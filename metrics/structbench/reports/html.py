@@ -24,7 +24,7 @@ RULES = {
 _MAX_TEXT = 20_000
 
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, ""), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    loader=jinja2.PackageLoader(__package__, "web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.globals.update(number=number, RULES=RULES, REASONS=REASONS)
 _TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.2f}%"
@@ -74,7 +74,7 @@ def chart_line(name: str, marks: dict[str, Summary], baselines: Mapping[str, flo
 
 
 def render(name: str, data: dict[str, object], **values: object) -> str:
-    files = resources.files(__package__)
+    files = resources.files(__package__) / "web"
     script = "".join(files.joinpath(part).read_text("utf-8") for part in ("common.js", f"{name}.js"))
     return _TEMPLATES.get_template(f"{name}.html.jinja").render(
         values,
