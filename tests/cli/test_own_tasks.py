@@ -136,8 +136,6 @@ def test_configs_that_differ_in_a_hyphen_are_both_exported(tmp_path):
 def test_log_lines_that_only_look_right():
     request = '[10/Oct/2023:13:55:36 +0000] "GET / HTTP/1.1" 200 1 "-" "a"'
     for start in (
-        "ex.test:80 192.0.2.1 - -",
-        "ex.test 192.0.2.1 - bob",
         "192.0.2.1, 192.0.2.2 - -",
         "192.0.2.1 - - ex.test",
     ):

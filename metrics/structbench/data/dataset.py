@@ -22,6 +22,7 @@ from .built_in import EXAMPLE_ROWS, QUICK, QUICK_ROWS, UPSTREAM, builders, built
 from .given import Given, from_file, from_location, from_memory, holds_rows
 from .inputs import NO_INPUTS, TaskInputs, TaskOptions
 from .locations import Location, in_folder, on_hub
+from .problems import Problems
 from .rows import COLUMNS
 from .splits import CHALLENGE, GENERATED, GENERATED_SPLITS, default_split
 
@@ -54,6 +55,8 @@ class Dataset:
     def __init__(self, source: Source, given: TaskInputs = NO_INPUTS) -> None:
         """`given` is for a user's own tasks."""
         self.given = given
+        # What a user should know of their own tasks before any is asked or scored.
+        self.problems = Problems()
         name = str(source) if isinstance(source, str | os.PathLike) else ""
         path = Path(name).expanduser()
         self.name = str(path.resolve()) if name and path.exists() else name or "the given rows"

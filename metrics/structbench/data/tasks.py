@@ -14,6 +14,7 @@ from ..scoring.core.objects import json_text, restored_json
 from ..scoring.core.rows import Row
 from ..scoring.core.values import is_null, without_nulls
 from ..scoring.parse.responses import read_replies
+from .asked import NO_PROMPT
 from .checks import fault
 from .rows import Task, to_json
 from .schemas import constrains_nothing, schema_text
@@ -36,8 +37,6 @@ PROMPT_PARTS = [
     for name in """system system_prompt instruction instructions task context document documents passage article transcript
     source_text text content body input inputs input_text question query user user_prompt messages""".split()
 ]
-# Stands in for the prompt of a task that came beside its reply, without one.
-NO_PROMPT = "(no prompt)"
 
 
 class BadTaskError(InputError, ValueError):
