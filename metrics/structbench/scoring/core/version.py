@@ -3,7 +3,7 @@
 VERSION = "0.3.0"
 
 # Raise this whenever any reply's score changes.
-SCORER_VERSION = 4
+SCORER_VERSION = 5
 
 RULE_SETS = ("published", "strict")
 

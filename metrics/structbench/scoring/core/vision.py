@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from .values import Json
 from .wording import show
 
 VISUAL_FORMATS = (
@@ -51,25 +52,41 @@ class Renderer(Protocol):
     def render(self, language: str, code: str) -> Rendering: ...
 
 
+class FieldJudge(Protocol):
+    """Decides the fields whose rule is `{"judge": criterion}`. Several threads may ask it at once."""
+
+    @property
+    def name(self) -> str:
+        """For the signature."""
+
+    def __call__(self, criterion: str, expected: Json, actual: Json, /) -> bool:
+        """Whether the two values agree. Raises any exception where it has no verdict."""
+
+
 @dataclass(frozen=True)
 class Vision:
-    """The tools for visual rows, and how many rows may use them at once."""
+    """The renderer and the judges, and how many rows may use them at once."""
 
     renderer: Renderer | None = None
     judge: Judge | None = None
     concurrency: int = 1
     # Takes the judge's place under strict rules.
     blind_judge: Judge | None = None
+    # Only strict rules ask it.
+    field_judge: FieldJudge | None = None
 
     def under(self, rules: str) -> "Vision":
-        return replace(self, judge=self.blind_judge) if self.blind_judge and rules == "strict" else self
+        if rules != "strict":
+            return replace(self, field_judge=None) if self.field_judge else self
+        return replace(self, judge=self.blind_judge) if self.blind_judge else self
 
     @property
     def judge_name(self) -> str | None:
-        return None if self.judge is None else name_of(self.judge)
+        names = (name_of(judge) for judge in (self.judge, self.field_judge) if judge is not None)
+        return "+".join(dict.fromkeys(names)) or None
 
 
-def name_of(judge: Judge) -> str:
+def name_of(judge: object) -> str:
     return str(getattr(judge, "name", None) or getattr(judge, "__name__", None) or type(judge).__name__)
 
 

@@ -4,6 +4,7 @@ A fault can only lower a score. What is right is the most that any pairing of th
 measured against counts of fields that no pairing changes.
 """
 
+import json
 from collections import Counter
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -135,3 +136,8 @@ class Gold:
 def _nodes_of(gold: Gold) -> Node | None:
     """Kept for the latest rows only. For thousands, the garbage collector costs more than making them again."""
     return node_of(gold.value, gold.guide, gold.how)
+
+
+def agree(expected: Json, actual: Json, rule: Json) -> bool:
+    """Whether two values of an extraction task are equal under a built-in rule, written as for `x-match`."""
+    return not Gold(expected, AS_FACTS, guide_for(json.dumps({"x-match": rule}))).against(actual).findings
