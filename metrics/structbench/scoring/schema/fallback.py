@@ -1,7 +1,7 @@
 """Strict validation in Python: for schemas that jsonschema-rs cannot compile, and values that it cannot bound."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -16,6 +16,7 @@ from ..core.wording import clip
 from .drafts import OFFLINE, first_violation, guarded_drafts
 from .formats import FORMATS, format_check
 from .keywords import draft_of
+from .marks import apply_marks
 from .patterns import ECMA, compile_ecma
 from .subschema import Subschema, reachable
 
@@ -24,9 +25,12 @@ def _strings_only(check: Callable[[str], object]) -> Callable[[object], bool]:
     return lambda value: not isinstance(value, str) or bool(check(value))
 
 
-_FORMATS = jsonschema.FormatChecker(formats=())
-for _name in FORMATS:
-    _FORMATS.checks(_name, raises=ValueError)(_strings_only(format_check(_name)))
+def _format_checker(of_class: Mapping[str, Callable[[str], bool]]) -> jsonschema.FormatChecker:
+    checker = jsonschema.FormatChecker(formats=())
+    for name, check in {**{name: format_check(name) for name in FORMATS}, **of_class}.items():
+        checker.checks(name, raises=ValueError)(_strings_only(check))
+    return checker
+
 
 _SCHEMA_FORMATS = jsonschema.FormatChecker(formats=())
 _SCHEMA_FORMATS.checks("regex", raises=regex.error)(_strings_only(compile_ecma))
@@ -56,9 +60,9 @@ _KEYWORDS_2019["unevaluatedProperties"] = _unevaluated_2019
 
 class FallbackSchema:
     def __init__(self, schema: Json) -> None:
-        self._schema = schema
+        self._schema, formats = schema, apply_marks(schema)
         self._draft: Any = jsonschema.validators.validator_for({"$schema": draft_of(schema).uri})
-        self._validator = _DRAFTS[self._draft](schema, format_checker=_FORMATS, registry=OFFLINE)
+        self._validator = _DRAFTS[self._draft](schema, format_checker=_format_checker(formats), registry=OFFLINE)
 
     def check_usable(self) -> None:
         """Raise `BadTask` if the schema breaks its metaschema, or leads to a document outside itself."""

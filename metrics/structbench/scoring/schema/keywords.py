@@ -42,7 +42,9 @@ APPLICATORS = (_BY_NAME - _DEFINITIONS).union(
 )
 _HOLDERS = APPLICATORS | _DEFINITIONS
 _NAMES = frozenset({"id", "$id", "$anchor", "$dynamicAnchor"})
-_DATA = ("enum", "const", "default", "examples", "example")
+# Our own keyword, for what a Pydantic class reads.
+MARK = "x-pydantic"
+_DATA = ("enum", "const", "default", "examples", "example", MARK)
 
 
 def draft_of(schema: Json, default: Draft = LATEST) -> Draft:

@@ -23,7 +23,10 @@ from ..core.rows import column_json
 from ..core.values import Json
 from .effort import branching, checks_per_value, may_multiply
 from .formats import LATER_FORMATS, format_check
+from .keywords import MARK
+from .marks import apply_marks, as_declared, has_aliases
 from .substance import Root
+from .view import view_of
 from .violations import violation
 
 if TYPE_CHECKING:
@@ -41,8 +44,8 @@ _FORMAT = re.compile(r'"format"\s*:\s*"([a-z-]+)"')
 _HUGE_NUMBER = re.compile(r"\d{19}|\d[eE][+-]?\d\d")
 
 
-def _later_formats(text: str) -> dict[str, Callable[[str], bool]] | None:
-    return {name: format_check(name) for name in _FORMAT.findall(text) if name in LATER_FORMATS} or None
+def _later_formats(text: str) -> dict[str, Callable[[str], bool]]:
+    return {name: format_check(name) for name in _FORMAT.findall(text) if name in LATER_FORMATS}
 
 
 def _deeper_than(value: Json, levels: int) -> bool:
@@ -60,11 +63,13 @@ class StrictSchema:
         schema = column_json(text, "schema")
         if not isinstance(schema, dict | bool):
             raise BadTask("the schema is neither an object nor a boolean")
+        self._formats = apply_marks(schema) if MARK in text else {}
+        self._aliased = view_of(schema) if has_aliases(text) else None
         self._native: Any = None
         try:
             self._native = jsonschema_rs.validator_for(
                 schema,
-                formats=_later_formats(text) if "format" in text else None,
+                formats=((_later_formats(text) if "format" in text else {}) | self._formats) or None,
                 validate_formats=True,
                 pattern_options=_LINEAR_PATTERNS,
                 offline=True,
@@ -111,6 +116,10 @@ class StrictSchema:
         # Comparing and dividing numbers beyond 64 bits is slow, and quadratic under `uniqueItems`.
         divides = len(source) > _LONG_TEXT and ("uniqueItems" in self._text or "multipleOf" in self._text)
         return self._checks(source) > _MOST_CHECKS or bool(divides and _HUGE_NUMBER.search(source))
+
+    def declared(self, value: Json, *, of_gold: bool = False) -> Json:
+        """The value with its members under their declared names, where the schema's class has aliases."""
+        return as_declared(self._aliased, value, of_gold=of_gold) if self._aliased else value
 
     def accepts(self, value: Json, source: str) -> bool:
         """Whether the value is valid. `source` is the text that it came from."""

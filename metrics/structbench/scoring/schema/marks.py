@@ -1,0 +1,118 @@
+"""What a Pydantic class reads and JSON Schema cannot say. It travels in the schema, under the keyword `x-pydantic`.
+
+On a field, the mark has a `type`, which is "set" or the name of a reader, or the `default` that a factory makes. On an
+object it has `aliases`, the paths from which the class reads each member; `dumped`, the other names under which it
+writes each; and `computed`, the members that it writes and never reads.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..core.values import ABSENT, Json, equal
+from .keywords import MARK, subschemas
+from .readers import OF_SECONDS, READERS, read
+from .subschema import Subschema
+from .view import Place
+
+
+def _mark(keywords: Mapping[str, Json]) -> dict[str, Any]:
+    return mark if isinstance(mark := keywords.get(MARK), dict) else {}
+
+
+def _kind(keywords: Mapping[str, Json]) -> str:
+    return str(_mark(keywords).get("type", ""))
+
+
+def _is_readable(kind: str, text: str) -> bool:
+    return read(kind, text) is not None
+
+
+def apply_marks(schema: Json) -> dict[str, Callable[[str], bool]]:
+    """Changes a schema so that it allows what its class reads. Returns the checks of the formats that it then names."""
+    formats: dict[str, Callable[[str], bool]] = {}
+    for node in subschemas(schema):
+        if "default" in _mark(node):
+            node["default"] = node[MARK]["default"]
+        if (kind := _kind(node)) == "set":
+            node.pop("uniqueItems", None)
+        elif kind in READERS:
+            node["format"], formats[kind] = kind, partial(_is_readable, kind)
+            if kind in OF_SECONDS and node.get("type") == "string":
+                node["type"] = ["string", "number"]
+    return formats
+
+
+class Reading(NamedTuple):
+    """How a class reads the value at one place. Each tuple names the readers to try."""
+
+    of_text: tuple[str, ...] = ()
+    of_numbers: tuple[str, ...] = ()
+    is_set: bool = False
+
+    def normal(self, value: Json) -> Json:
+        """A field in its one spelling. What the class would not read stays as it is."""
+        if isinstance(value, str | int | float) and not isinstance(value, bool):
+            for kind in self.of_text if isinstance(value, str) else self.of_numbers:
+                if (found := read(kind, value)) is not None:
+                    return found
+        return value
+
+
+def reading_at(place: Place) -> Reading | None:
+    """None where values are read as they are written. In a union, a branch that needs no conversion wins."""
+    if not (kinds := [kind for part in place.parts if (kind := _kind(part.keywords))]):
+        return None
+    plain = {
+        str(name) for part in place.parts if not (_kind(part.keywords) or part.options) for name in part.type_names
+    }
+    return Reading(
+        () if "string" in plain else tuple(kind for kind in kinds if kind in READERS),
+        () if plain & {"integer", "number"} else tuple(kind for kind in kinds if kind in OF_SECONDS),
+        "set" in kinds and "array" not in plain,
+    )
+
+
+def has_aliases(text: str) -> bool:
+    return MARK in text and any(f'"{key}"' in text for key in ("aliases", "dumped", "computed"))
+
+
+def _at(value: Any, path: list[str | int]) -> Any:
+    try:
+        for step in path:
+            value = ABSENT if isinstance(value, str) else value[step]
+    except (LookupError, TypeError):
+        return ABSENT
+    return value
+
+
+def _renamed(part: Subschema, value: dict[str, Json], of_gold: bool) -> dict[str, Json]:
+    mark = _mark(part.keywords)
+    aliases, dumped = mark.get("aliases", {}), mark.get("dumped", {}) if of_gold else {}
+    found, used = {}, set(mark.get("computed", ()))
+    for key in aliases | dumped:
+        paths = [*aliases.get(key, [[key]]), *([name] for name in dumped.get(key, ()))]
+        if given := [path for path in paths if _at(value, path) is not ABSENT]:
+            found[key] = _at(value, given[0])
+            used.update(path[0] for path in given)
+    return {key: member for key, member in value.items() if key in part.properties or key not in used} | found
+
+
+def _fit(part: Subschema, value: dict[str, Json]) -> tuple[bool, int]:
+    """How well an object suits one class of a union."""
+    offered = ((value[key], member.options) for key, member in part.properties.items() if key in value)
+    suits = all(not options or any(equal(given, option) for option in options) for given, options in offered)
+    return suits and value.keys() >= set(part.required), len(value.keys() & part.properties.keys())
+
+
+def as_declared(place: Place, value: Json, *, of_gold: bool = False) -> Json:
+    """A value with each member under the name that the schema declares. Gold may be as the class dumps it."""
+    if isinstance(value, list):
+        return [as_declared(place.item(index), item, of_gold=of_gold) for index, item in enumerate(value)]
+    if not isinstance(value, dict) or not place.parts:
+        return value
+    if of_gold and list(value) == ["x-any"] and isinstance(value["x-any"], list):
+        return {"x-any": [as_declared(place, option, of_gold=True) for option in value["x-any"]]}
+    tried = [(part, _renamed(part, value, of_gold)) for part in place.parts if part.properties]
+    members = max(tried, key=lambda pair: _fit(*pair))[1] if tried else value
+    return {key: as_declared(place.member(key), member, of_gold=of_gold) for key, member in members.items()}
