@@ -71,13 +71,20 @@ def benchmarks_of(parts: Iterable[tuple[str, str]]) -> Benchmarks:
 _Samples = Collection[tuple[Outcome, int]]
 
 
+def unscored_reason(samples: _Samples) -> str | None:
+    """Why a row counts as unscored, which it does if most of its samples are."""
+    lost = [(count, outcome.reason) for outcome, count in samples if outcome.value is None]
+    return max(lost)[1] if lost and 2 * sum(count for count, _ in lost) > sum(count for _, count in samples) else None
+
+
 class _Totals:
     """The figures of one subset, or of all."""
 
     def __init__(self, turns: int, benchmarks: Benchmarks) -> None:
         self._benchmarks = benchmarks
         self._reasons: Counter[str] = Counter()
-        self._unscored = 0
+        self._unscored = self._rows = 0
+        self._unscored_rows: Counter[str] = Counter()
         self._task_types: set[str] = set()
         self._score, self._checked, self._rendered = Average(), Average(), Average()
         self._metrics: dict[str, Average] = defaultdict(Average)
@@ -91,6 +98,9 @@ class _Totals:
     def add(self, group: Group, samples: _Samples, rows: int, unjudged: bool) -> None:
         """A row counts once, at the mean of its samples. That is what clusters the errors by row."""
         self._task_types.add(group.task_type)
+        self._rows += rows
+        if reason := unscored_reason(samples):
+            self._unscored_rows[reason] += rows
         metrics: dict[str, dict[float, int]] = defaultdict(dict)
         for outcome, count in samples:
             self._reasons[outcome.reason] += count * rows
@@ -132,6 +142,9 @@ class _Totals:
             "ci95": [overall.low, overall.high] if overall else None,
             "n": self._reasons.total(),
             "unscored": self._unscored,
+            "rows": self._rows,
+            "unscored_rows": dict(sorted(self._unscored_rows.items())),
+            "wholly_right": self._pass_rates(1)[0] if overall else None,
             "reasons": {name: self._reasons[name] for name in reasons},
             "signature": signature,
             "values_checked": self._checked.mean if self._checked.rows else None,
@@ -147,23 +160,27 @@ class _Totals:
                 "mean_of_rows": self._whole[benchmark].mean,
             }
         if any(samples > 1 for _, samples, _ in self._passes):
-            summary["samples"] = self._pass_rates()
+            summary["samples"] = self._samples()
         if overall and self._by_turn:
             summary["by_turn"] = [average.mean for average in self._by_turn]
         return summary
 
-    def _pass_rates(self) -> dict[str, float]:
-        """Unbiased estimates for 1, 2, 4, ... samples, each over the rows that have that many."""
-        most = max(samples for _, samples, _ in self._passes)
-        rates: dict[str, float] = {"rows": self._passes.total(), "most_per_row": most}
-        for k in sorted({k for k in (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, most) if k <= min(most, 1024)}):
-            any_pass, all_pass = Average(), Average()
-            for (benchmark, samples, passes), rows in self._passes.items():
-                if samples >= k:
-                    draws = math.comb(samples, k)
-                    any_pass.add(benchmark, 1 - math.comb(samples - passes, k) / draws, rows)
-                    all_pass.add(benchmark, math.comb(passes, k) / draws, rows)
-            rates |= {f"pass@{k}": any_pass.mean, f"pass^{k}": all_pass.mean}
+    def _pass_rates(self, k: int) -> tuple[float, float]:
+        """Unbiased estimates of the chances that one of k samples scores 1, and that all do."""
+        any_pass, all_pass = Average(), Average()
+        for (benchmark, samples, passes), rows in self._passes.items():
+            draws = math.comb(samples, k)
+            any_pass.add(benchmark, (draws - math.comb(samples - passes, k)) / draws, rows)
+            all_pass.add(benchmark, math.comb(passes, k) / draws, rows)
+        return any_pass.mean, all_pass.mean
+
+    def _samples(self) -> dict[str, float]:
+        """Rates only for the numbers of samples that every row has, so that all are of the same rows."""
+        counts = [samples for _, samples, _ in self._passes]
+        least = min(counts)
+        rates: dict[str, float] = {"rows": self._passes.total(), "least_per_row": least, "most_per_row": max(counts)}
+        for k in sorted({k for k in (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, least) if k <= min(least, 1024)}):
+            rates[f"pass@{k}"], rates[f"pass^{k}"] = self._pass_rates(k)
         return rates
 
 
