@@ -1,0 +1,50 @@
+"""What a run's file remembers beside its settings: the schema, the gold, the prompt and the matching rules.
+
+Each line holds them in its `run`. Only the first holds those that are large, and the others name what they leave out.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..data.dataset import Dataset
+from ..data.inputs import TaskInputs
+from ..errors import InputError
+from ..files.records import Record, read_records
+
+# The key of a run's rows, where its tasks were in memory and no file holds them.
+ROWS = "rows"
+_LEFT_OUT, _LARGE = "on_first_line", 1_000
+
+
+def abridged(remembered: Record) -> Record:
+    """As every line but the first holds it."""
+    large = [name for name, value in remembered.items() if name == ROWS or len(json.dumps(value)) > _LARGE]
+    kept = {name: value for name, value in remembered.items() if name not in large}
+    return kept | {_LEFT_OUT: large} if large else kept
+
+
+def whole_run(path: Path, records: Iterable[Record]) -> Record:
+    """The first `run` that leaves nothing out, since the lines may have been sorted. Empty if they are no run's."""
+    left_out: list[str] = []
+    for record in records:
+        run = record.get("run")
+        if not isinstance(run, dict):
+            break
+        if not (left_out := run.get(_LEFT_OUT, [])):
+            return run
+    if left_out:
+        raise InputError(
+            f"{path} lacks the line that was its first, which held the run's {' and '.join(left_out)}; "
+            "put that line back, or run again into another file"
+        )
+    return {}
+
+
+def remembered_run(path: Path) -> Record:
+    return whole_run(path, (record for _, record in read_records(path, lambda names: "run" in names)))
+
+
+def dataset_of_run(run: Record, given: TaskInputs) -> Dataset:
+    """The tasks that a run was made with, under what it remembers and `given` does not replace."""
+    return Dataset(run[ROWS], given) if ROWS in run else Dataset(run["dataset"], given.over(run))
