@@ -44,8 +44,9 @@ def _is_from(module: ModuleType | None, folder: Path, name: str) -> bool:
 
 
 @contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """A name that two users' folders both have means this folder's module from here on."""
+def siblings_of(named: str) -> Iterator[None]:
+    """Lets the modules beside the named one be imported. Of two users' folders that have one name, the later wins."""
+    folder = _locate(split_name(named)[0])[0]
     for name, other in list(_folders.items()):
         if other != folder and PathFinder.find_spec(name.partition(".")[0], [str(folder)]) and name in sys.modules:
             _set_aside.setdefault(_folders.pop(name), {})[name] = sys.modules.pop(name)
@@ -82,7 +83,7 @@ def imported(name: str) -> object:
     folder, module = _locate(source)
     importlib.invalidate_caches()
     try:
-        with _importing_from(folder):
+        with siblings_of(name):
             found: object = _import(folder, module)
         for part in filter(None, inner.split(".")):
             found = getattr(found, part)
