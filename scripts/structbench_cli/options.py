@@ -66,7 +66,12 @@ def add_request(parser: argparse.ArgumentParser) -> Group:
     asking = parser.add_argument_group("what is asked")
     add = asking.add_argument
     add("--temperature", type=between(0), default=Settings.temperature, metavar="T", help="default: %(default)s")
-    add("--max-tokens", type=at_least(1), default=Settings.max_tokens, metavar="N", help="default: %(default)s")
+    add(
+        "--max-tokens",
+        type=at_least(1),
+        metavar="N",
+        help="default: 2,048, or more for long gold; a larger one continues a run",
+    )
     add("--samples", type=at_least(1), default=Settings.samples, metavar="N", help="replies for each row")
     add("--system", metavar="TEXT", help="a system message for every request")
     add("--few-shot", type=at_least(0), default=0, metavar="N", help="worked examples, as earlier turns")
