@@ -7,7 +7,7 @@ from ..scoring.core.version import SCORER_VERSION
 from ..scoring.core.vision import Judge, Questions, name_of, read_verdicts
 from ..scoring.fields.short_answers import matches
 from .pictures import cropped
-from .store import Locks, code_version, digest, store_verdicts, stored_verdicts
+from .store import Verdicts, code_version, digest
 from .viewers import EndpointViewer, LocalViewer
 
 PROMPT = """\
@@ -60,35 +60,17 @@ class BlindJudge:
 
 
 class CachedJudge:
-    """Asks once for each picture and its questions.
-
-    Readable verdicts are kept on disk if the judge has a `cache_key` that tells it from all others. Failures, and the
-    verdicts of any other callable, are kept for this run only.
-    """
+    """Asks once for each picture and its questions."""
 
     def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self.name = name_of(judge)
-        self._identity: str | None = getattr(judge, "cache_key", None)
-        self._locks = Locks()
-        self._this_run: dict[str, list[object] | str] = {}
+        self._judge, self.name = judge, name_of(judge)
+        self._verdicts = Verdicts(getattr(judge, "cache_key", None))
 
     def __call__(self, png: bytes, questions: Questions) -> list[object]:
-        key = digest(self._identity or "", png, json.dumps(list(questions), sort_keys=True))
-        with self._locks[key]:
-            verdicts = self._this_run.get(key) or (stored_verdicts(key) if self._identity else None)
-            if verdicts is None:
-                try:
-                    verdicts = read_verdicts(self._judge(png, questions), len(questions))
-                except Exception as error:
-                    verdicts = str(error) or type(error).__name__
-                if self._identity and isinstance(verdicts, list):
-                    store_verdicts(key, verdicts)
-                else:
-                    self._this_run[key] = verdicts
-        if isinstance(verdicts, str):
-            raise ValueError(verdicts)
-        return list(verdicts)
+        def ask() -> list[object]:
+            return read_verdicts(self._judge(png, questions), len(questions))
+
+        return self._verdicts.get(ask, png, json.dumps(list(questions), sort_keys=True))
 
 
 def judges_for(judge: str | Judge, base_url: str | None, prompt: str | None, local: bool) -> tuple[Judge, BlindJudge]:

@@ -7,6 +7,7 @@ import os
 import re
 import threading
 import weakref
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from functools import cache, cached_property
@@ -78,12 +79,38 @@ def _verdicts_path(key: str) -> Path:
     return cache_home() / "verdicts" / key[:2] / f"{key}.json"
 
 
-def stored_verdicts(key: str) -> list[object] | None:
+def _stored_verdicts(key: str) -> list[object] | None:
     with suppress(OSError, ValueError, TypeError):
         return list(json.loads(_verdicts_path(key).read_bytes()))
     return None
 
 
-def store_verdicts(key: str, verdicts: list[object]) -> None:
-    with suppress(OSError):
-        atomic.write(_verdicts_path(key), json.dumps(verdicts, default=str))
+class Verdicts:
+    """One judge's verdicts.
+
+    They are kept on disk if the judge has an `identity` that tells it from all others. Failures, and the verdicts of
+    any other judge, are kept for this run only.
+    """
+
+    def __init__(self, identity: str | None) -> None:
+        self._identity, self._locks = identity, Locks()
+        self._this_run: dict[str, list[object] | str] = {}
+
+    def get(self, ask: Callable[[], list[object]], *question: str | bytes) -> list[object]:
+        """Calls `ask` only for a new question. Raises ValueError if that failed."""
+        key = digest(self._identity or "", *question)
+        with self._locks[key]:
+            verdicts = self._this_run.get(key) or (_stored_verdicts(key) if self._identity else None)
+            if verdicts is None:
+                try:
+                    verdicts = ask()
+                except Exception as error:
+                    verdicts = str(error) or type(error).__name__
+                if self._identity and isinstance(verdicts, list):
+                    with suppress(OSError):
+                        atomic.write(_verdicts_path(key), json.dumps(verdicts, default=str))
+                else:
+                    self._this_run[key] = verdicts
+        if isinstance(verdicts, str):
+            raise ValueError(verdicts)
+        return list(verdicts)
