@@ -21,6 +21,9 @@ class Prices:
     def __bool__(self) -> bool:
         return bool(self.named or self.usual)
 
+    def __getitem__(self, index: int) -> float:
+        return next(iter(self.named.values()), self.usual or (0.0, 0.0))[index]
+
     def check(self, models: Collection[str], aliases: Collection[str] = ()) -> None:
         for name in self.named:
             if name not in models and name not in aliases:
@@ -77,5 +80,4 @@ def dollars(amount: float | None) -> str:
     return f"${amount:,.{max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2}f}"
 
 
-def read_price(price: Price | None) -> tuple[float, float] | None:
-    return read_prices(price).usual
+read_price = read_prices
