@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.values import is_null
 from ..scoring.core.wording import clip
-from .media import MAX_BYTES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, page_pictures
+from .media import MAX_BYTES, MAX_PAGES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, page_pictures
 
 # A chat message, and one part of its content.
 Message = dict[str, Any]
@@ -98,10 +98,13 @@ class Attachment:
             raise AttachmentError(self.name, "came as bytes, which are not kept; give the tasks' own file as --dataset")
         data = _read(self.file, self.path or self.name)
         if hashlib.sha256(data).hexdigest() != self.sha256:
-            raise AttachmentError(self.path or self.name, "has changed since the tasks were read; read them again")
+            raise AttachmentError(
+                self.path or self.name, "has changed since the tasks were read; run the command again"
+            )
         return data
 
-    def _pictures(self, form: str, side: int | None, count: int) -> list[bytes]:
+    def pictures(self, form: str, side: int | None = None, count: int = MAX_PAGES) -> list[bytes]:
+        """Its first pages, as PNG or JPEG files."""
         try:
             return page_pictures(self.read(), form, side, count)
         except MediaError as error:
@@ -109,7 +112,7 @@ class Attachment:
 
     def preview(self, side: int = 640) -> bytes:
         """A PNG of the picture, or of the first page. Raises AttachmentError if the file is gone or has changed."""
-        return self._pictures("PNG", side, 1)[0]
+        return self.pictures("PNG", side, 1)[0]
 
     def for_api(self, pdf_as_pictures: bool = False) -> list[Part]:
         """As the parts of a chat-completions request, with the bytes in them."""
@@ -118,7 +121,7 @@ class Attachment:
         if self.media_type in SENT_AS_THEY_ARE:
             return [self.holding(_data_url(self.media_type, self.read()))]
         picture = replace(self, media_type="image/jpeg", inner=None if self.media_type == PDF else self.inner)
-        return [picture.holding(_data_url("image/jpeg", page)) for page in self._pictures("JPEG", None, self.pages)]
+        return [picture.holding(_data_url("image/jpeg", page)) for page in self.pictures("JPEG")]
 
     def holding(self, url: str) -> Part:
         """The API's part, with this in the place of the bytes."""

@@ -18,7 +18,7 @@ from ..scoring.core.wording import clip
 from ..scoring.parse.lookup import fields, word
 from ..scoring.parse.responses import read_response
 from .completion import Completion
-from .faults import ApiError, FatalApiError, adapted, blamed, parsed
+from .faults import ApiError, FatalApiError, adapted, blamed, parsed, part_types
 
 log = logging.getLogger("structbench")
 
@@ -29,7 +29,7 @@ MAX_RESPONSE_BYTES = 50_000_000
 
 _UNREACHED = (ConnectTimeout, SSLError, ProxyError, urllib3.exceptions.NewConnectionError)
 _LONGEST_WAIT = 600.0
-# A 403 that gives no cause may be about one input. So many in a row, and no success before them, are about the key.
+# A refusal that gives no cause may be about one input. So many in a row, and no success before them, are about all.
 _FORBIDDEN_IN_A_ROW = 5
 
 
@@ -93,6 +93,9 @@ class Endpoint:
         self._local, self._lock = threading.local(), threading.Lock()
         self._reached = self.has_answered = False
         self._forbidden = 0
+        # The types of the parts of requests that were answered, and the warnings that were given.
+        self._taken: set[str] = set()
+        self._said: set[str] = set()
         self._fatal: str | None = None
         self._stopped = threading.Event()
         # The settings that the model turned out not to take as they were.
@@ -139,26 +142,39 @@ class Endpoint:
         response, text = self._post(body)
         content, status = parsed(text), response.status_code
         reply, record = read_response(content)[0], fields(content)
+        parts = part_types(body.get("messages"))
         is_refusal = status != 200 or (record.get("error") and not record.get("choices"))
         if is_refusal and (reply.error or not record.get("error")):
-            error = blamed(status, content, "response_format" in body or "tool_choice" in body)
+            error = blamed(status, content, "response_format" in body or "tool_choice" in body, parts - self._taken)
             error.wait = _retry_after(response.headers)
             raise error
         if reply.error:
             raise ApiError(reply.error, "row" if reply.finish == "content_filter" else "retry")
         self.has_answered = True
+        self._taken.update(parts)
         usage = reply.usage._replace(latency=round(time.monotonic() - start, 4))
         return Completion(reply._replace(usage=usage), word(record, "model", "model_version"))
 
-    def _adapt(self, setting: str, already: tuple[str, ...], sent: Mapping[str, object]) -> bool:
-        """Whether it is worth asking again without this setting."""
-        if setting not in sent or setting in already or (setting != "temperature" and set(already) - {"temperature"}):
-            return False
+    def warn_once(self, warning: str) -> None:
+        with self._lock:
+            if warning not in self._said:
+                self._said.add(warning)
+                log.warning("%s", warning)
+
+    def adapt(self, setting: str, warning: str) -> None:
+        """Note that the model does not take this as it was given, and say so the first time."""
         with self._lock:
             if setting not in self.adapted:
                 self.adapted += (setting,)
-                instead = "".join(f", and {name} is sent instead" for name in adapted({setting: 0}, [setting]))
-                log.warning(f"{sent.get('model')} does not take {setting} as it was given, so it is left out{instead}.")
+                log.warning("%s", warning)
+
+    def _can_adapt(self, setting: str, already: tuple[str, ...], sent: Mapping[str, object]) -> bool:
+        """Whether it is worth asking again without this setting."""
+        other_name = adapted({setting: 0}, [setting])
+        if setting not in sent or any(name in already for name in (setting, *other_name)):
+            return False
+        instead = "".join(f", and {name} is sent instead" for name in other_name)
+        self.adapt(setting, f"{sent.get('model')} does not take {setting} as it was given, so it is left out{instead}.")
         return True
 
     def chat(self, body: Mapping[str, object]) -> Completion:
@@ -173,9 +189,9 @@ class Endpoint:
                 wait = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1) if raised.wait is None else raised.wait
             self._forbidden += error.blame == "forbidden"
             if error.blame == "stop" or (self._forbidden >= _FORBIDDEN_IN_A_ROW and not self.has_answered):
-                advice = f"{error.about} (the key is read from {self._variable})"
+                advice = error.about.format(variable=self._variable)
                 raise self._stop(f"{self.base_url} answered {error}; {advice}")
-            if error.blame == "adapt" and self._adapt(error.about, already, sent):
+            if error.blame == "adapt" and self._can_adapt(error.about, already, sent):
                 continue
             if not self._reached and attempt >= min(self._retries, 2):
                 raise self._stop(f"cannot connect to {self.base_url}; is the server running? ({error})")

@@ -10,7 +10,8 @@ from ..scoring.core.wording import clip
 
 # retry: the server's, for now. row: this request cannot succeed. stop: none can. schema: the server will not follow
 # this schema. adapt: the model takes a setting in another form. forbidden: refused, with no cause given.
-Blame = Literal["retry", "row", "stop", "schema", "adapt", "forbidden"]
+# file: the server may take no PDFs.
+Blame = Literal["retry", "row", "stop", "schema", "adapt", "forbidden", "file"]
 
 
 class ApiError(Exception):
@@ -36,12 +37,17 @@ class _Rule(NamedTuple):
     codes: str = ""
     wording: str = ""
     about: str = ""
+    # A type of part that the request must hold, and that the server has not yet been seen to take.
+    part: str = ""
 
 
-_KEY, _CREDIT = "check the API key", "the account has no credit or quota; add some, and run the same command to go on"
+_WHERE = " (the key is read from {variable})"
+_KEY = f"check the API key{_WHERE}"
+_CREDIT = f"the account has no credit or quota; add some, and run the same command to go on{_WHERE}"
 _MODEL = "check the model's name and the base URL, which usually ends in /v1"
 _URL = "check the base URL, which usually ends in /v1"
-_ACCESS = "check that the API key may use this model"
+_ACCESS = f"check that the API key may use this model{_WHERE}"
+_VISION = "the tasks hold pictures or PDFs, so choose a model that takes pictures"
 _BAD_REQUEST, _SERVER = (400, 422), range(500, 600)
 _KEY_CODES = "invalid_api_key authentication_error unauthenticated api_key_invalid account_deactivated"
 _CREDIT_CODES = "insufficient_quota billing_hard_limit_reached billing_not_active billing_error insufficient_balance"
@@ -51,6 +57,13 @@ _NO_CREDIT = "credit balance|insufficient (?:credit|funds|balance)|out of credit
 _TOO_LONG = "context.(?:length|size|window)|too long|too large|max_tokens|maximum.{0,20}tokens"
 _BAD_KEY = "api.key.{0,20}(?:not valid|invalid|expired)|(?:invalid|incorrect|missing) api.key"
 _MISSING = r"\bmodel\b.{0,80}(?:not found|does not exist|not a valid|is not supported by any)"
+_NOT_TAKEN = (*_BAD_REQUEST, 404, 415, 500, 501)
+_NO_FILES = r"\bfiles?\b|\bpdf|content.{0,12}type|\bpart\b"
+_NO_PICTURES = (
+    r"not (?:a )?multi.?modal|(?:not|n't|no endpoints found that) (?:support|accept|take)\w* (?:\w+ )?(?:image|vision|multi|picture)"
+    r"|(?:image|vision|modal)\w* (?:\w+ )?(?:is |are )?(?:not|only) (?:supported|enabled)"
+    r"|required for image input|text.only|at most 0 image|unknown variant|content must be a string"
+)
 
 # The first that applies decides. Codes and statuses come first, and wording last.
 _RULES = (
@@ -60,6 +73,8 @@ _RULES = (
     _Rule("row", codes="context_length_exceeded exceed_context_size_error request_too_large string_above_max_length"),
     _Rule("row", codes="content_filter content_policy_violation invalid_prompt data_inspection_failed moderation"),
     _Rule("schema", _BAD_REQUEST, codes="invalid_json_schema invalid_function_parameters response_format"),
+    _Rule("file", _NOT_TAKEN, wording=_NO_FILES, part="file"),
+    _Rule("stop", _NOT_TAKEN, wording=_NO_PICTURES, about=_VISION, part="image_url"),
     _Rule("stop", (401,), about=_KEY),
     _Rule("stop", (402,), about=_CREDIT),
     _Rule("stop", (404,), about=_MODEL),
@@ -76,6 +91,9 @@ _RULES = (
     _Rule("stop", _BAD_REQUEST, wording=_NO_CREDIT, about=_CREDIT),
     _Rule("stop", _BAD_REQUEST, wording=_BAD_KEY, about=_KEY),
     _Rule("stop", _BAD_REQUEST, wording=f"(?:invalid|unknown|no such|not a valid) model|{_MISSING}", about=_MODEL),
+    # Ollama says only that the message has an invalid format.
+    _Rule("file", (*_BAD_REQUEST, 415, 501), part="file"),
+    _Rule("forbidden", (*_BAD_REQUEST, 415, 501), about=_VISION, part="image_url"),
     _Rule("retry", _SERVER),
     # Servers word their objections to a schema in too many ways to list.
     _Rule("schema", _BAD_REQUEST),
@@ -95,8 +113,17 @@ def parsed(text: str) -> object:
         return text
 
 
-def blamed(status: int, body: object, constrained: bool = False) -> ApiError:
-    """For a response that is an error. Some come with the status 200, and have the real one as their code."""
+def part_types(messages: object) -> set[str]:
+    """Those of the parts in chat messages."""
+    contents = (message.get("content") for message in messages) if isinstance(messages, list) else ()
+    return {str(part.get("type")) for content in contents if isinstance(content, list) for part in content}
+
+
+def blamed(status: int, body: object, constrained: bool = False, untried: Collection[str] = ()) -> ApiError:
+    """For a response that is an error. Some come with the status 200, and have the real one as their code.
+
+    `untried` are the types of the request's parts that the server has not yet taken.
+    """
     first = body[0] if isinstance(body, list) and body else body
     given = first.get("error", first) if isinstance(first, dict) else first
     error = given if isinstance(given, dict) else {"message": given}
@@ -110,7 +137,7 @@ def blamed(status: int, body: object, constrained: bool = False) -> ApiError:
     cause = _QUOTED.sub(lambda quote: quote[0] if quote[0].startswith("key ") else " ", clip(str(said), 2000))
     if codes & {"unsupported_parameter", "unsupported_value"}:
         cause = f"{error.get('param') or ''} unsupported {cause}"
-    for rule in _RULES:
+    for rule in (rule for rule in _RULES if not rule.part or rule.part in untried):
         worded = re.search(rule.wording, cause, re.IGNORECASE | re.DOTALL)
         if status not in rule.statuses or not worded or (rule.codes and codes.isdisjoint(rule.codes.split())):
             continue

@@ -1,39 +1,63 @@
 """A transformers model in this process, which takes the same requests as an endpoint."""
 
+import io
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import jinja2
 
 from ..errors import InputError, require_extra
 from ..scoring.core.reply import Reply, Usage
 from .completion import Completion
 from .faults import ApiError
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
-def load(name: str, reader: str, model: str, **options: Any) -> tuple[Any, Any]:
-    """A tokenizer or processor, and its model, by the names of their `Auto` classes."""
+
+# A chat message. A picture in it is a part of the type `image`, with a PNG file's bytes.
+Message = dict[str, Any]
+
+
+def _pretrained(kind: str, name: str, **options: object) -> Any:
+    """By the name of its `Auto` class."""
     for module in ("torch", "transformers"):
         require_extra(module, "local")
-    import torch
     import transformers
 
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
-    on_gpu = torch.cuda.is_available()
     try:
-        loaded = getattr(transformers, reader).from_pretrained(name, **options)
-        weights = getattr(transformers, model).from_pretrained(name, dtype="auto" if on_gpu else torch.float32)
+        return getattr(transformers, kind).from_pretrained(name, **options)
     except ImportError as error:
         cause = " ".join(str(error).split()).partition(". ")[0]
         remedy = "Install the package that it lacks. Most vision models need the torchvision that matches your torch."
-        raise InputError(f"cannot load {name} with transformers: {cause}", remedy) from None
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         remedy = "Check the name; for a model behind an API, give its base URL."
-        raise InputError(f"cannot load {name} with transformers: {cause}", remedy) from None
-    return loaded, weights.to("cuda" if on_gpu else "cpu").eval()
+    raise InputError(f"cannot load {name} with transformers: {cause}", remedy)
+
+
+def _weights(kind: str, name: str) -> Any:
+    import torch
+
+    on_gpu = torch.cuda.is_available()
+    return _pretrained(kind, name, dtype="auto" if on_gpu else torch.float32).to("cuda" if on_gpu else "cpu").eval()
+
+
+def load_vision(name: str) -> tuple[Any, Any]:
+    """A vision model's processor, and the model."""
+    return _pretrained("AutoProcessor", name), _weights("AutoModelForImageTextToText", name)
+
+
+def processed(processor: Any, prompt: str, images: Sequence["Image"]) -> Any:
+    """A model's inputs for the text of its chat template, which may have written the first token already."""
+    has_start = prompt.startswith(processor.tokenizer.bos_token or "\0")
+    return processor(text=prompt, images=list(images) or None, add_special_tokens=not has_start, return_tensors="pt")
 
 
 def stop_tokens(tokenizer: Any, model: Any) -> set[int]:
@@ -41,61 +65,116 @@ def stop_tokens(tokenizer: Any, model: Any) -> set[int]:
     return {tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])} - {None}
 
 
-def _for_template(message: dict[str, Any]) -> dict[str, Any]:
-    """Chat templates take a call's arguments as an object."""
+def _for_template(message: Message, as_parts: bool) -> Message:
+    """A processor's template takes content as parts, and a tokenizer's as text. Both take arguments as an object."""
+    given = message.get("content") or ""
+    parts = given if isinstance(given, list) else [{"type": "text", "text": given}]
+    content = parts if as_parts else "\n\n".join(part["text"] for part in parts)
+    message = message | {"role": "system" if message["role"] == "developer" else message["role"], "content": content}
     try:
         calls = [
             call | {"function": call["function"] | {"arguments": json.loads(call["function"]["arguments"])}}
             for call in message.get("tool_calls", ())
         ]
-    except ValueError:
+    except (ValueError, TypeError):
         return message
     return message | {"tool_calls": calls} if calls else message
 
 
+def _needs_a_processor(name: str, has_pictures: bool) -> bool:
+    kind = type(_pretrained("AutoConfig", name))
+    import transformers
+
+    sees = kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    if has_pictures and not sees:
+        raise InputError(f"{name} reads only text, and the tasks hold pictures or PDFs; choose a vision model")
+    return sees and (has_pictures or kind not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING)
+
+
 class LocalModel:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._tokenizer, self._model = load(name, "AutoTokenizer", "AutoModelForCausalLM", padding_side="left")
+    def __init__(self, name: str, with_pictures: Callable[[list[Message]], list[Message]] | None = None) -> None:
+        """`with_pictures` puts the pictures into a request's messages, if any request has some."""
+        self._name, self._with_pictures, self._processor = name, with_pictures or list, None
+        if _needs_a_processor(name, with_pictures is not None):
+            self._processor, self._model = load_vision(name)
+            self._tokenizer = self._processor.tokenizer
+        else:
+            self._tokenizer = _pretrained("AutoTokenizer", name, padding_side="left")
+            self._model = _weights("AutoModelForCausalLM", name)
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._context = getattr(self._model.config, "max_position_embeddings", None) or 10**9
+        self._context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None) or 10**9
         self._stops = stop_tokens(self._tokenizer, self._model)
 
-    def _tokens(self, body: dict[str, Any]) -> list[int]:
-        messages, tools, has_template = body["messages"], body.get("tools"), bool(self._tokenizer.chat_template)
-        text = "\n\n".join(message["content"] for message in messages) + "\n\n"
-        if has_template:
-            text = self._tokenizer.apply_chat_template(
-                list(map(_for_template, messages)), tools=tools, add_generation_prompt=True, tokenize=False
-            )
+    def _text(self, messages: list[Message], tools: list[Message] | None = None) -> str:
+        messages = [_for_template(message, self._processor is not None) for message in messages]
+        try:
+            if self._processor or self._tokenizer.chat_template:
+                apply = (self._processor or self._tokenizer).apply_chat_template
+                text = str(apply(messages, tools=tools, add_generation_prompt=True, tokenize=False))
+            else:
+                text = "".join(f"{message['content']}\n\n" for message in messages)
+        except (jinja2.TemplateError, ValueError) as error:
+            raise InputError(f"the chat template of {self._name} cannot take these messages: {error}") from None
         if tools and not all(tool["function"]["name"] in text for tool in tools):
             raise InputError(f"the chat template of {self._name} has no place for tools; use --tools prompt")
-        return list(self._tokenizer(text, add_special_tokens=not has_template)["input_ids"])
+        return text
+
+    def _tokens(self, body: dict[str, Any]) -> list[int]:
+        text = self._text(body["messages"], body.get("tools"))
+        return list(self._tokenizer(text, add_special_tokens=not self._tokenizer.chat_template)["input_ids"])
+
+    def _too_long(self, length: int, about: str = "") -> ApiError:
+        return ApiError(f"the prompt has {about}{length:,} tokens, and the model takes {self._context:,}", "row")
+
+    def _inputs(self, messages: list[Message], tools: list[Message] | None = None) -> Any:
+        from PIL import Image
+
+        parts = (part for one in messages if isinstance(one.get("content"), list) for part in one["content"])
+        images = [Image.open(io.BytesIO(part["image"])).convert("RGB") for part in parts if part["type"] == "image"]
+        try:
+            return processed(self._processor, self._text(messages, tools), images)
+        except ValueError as error:
+            raise InputError(f"the processor of {self._name} cannot take these messages: {error}") from None
+
+    def _look(self, body: dict[str, Any], seed: int) -> Completion | ApiError:
+        messages = self._with_pictures(body["messages"])
+        parts = (part for one in messages if isinstance(one.get("content"), list) for part in one["content"])
+        pictures = [part for part in parts if part["type"] == "image"]
+        # The pages of a long document take gigabytes once processed, so first see whether they can fit.
+        alone = (self._inputs([{"role": "user", "content": [part]}])["input_ids"].shape[1] for part in pictures[1:])
+        if length := next((total for total in accumulate(alone) if total >= self._context), 0):
+            return self._too_long(length, "more than ")
+        inputs = self._inputs(messages, body.get("tools"))
+        if (length := inputs["input_ids"].shape[1]) >= self._context:
+            return self._too_long(length)
+        return next(self._generate(inputs.to(self._model.device, self._model.dtype), body, seed))
 
     def generate(
         self, bodies: Sequence[dict[str, Any]], seeds: Sequence[int], batch_size: int
     ) -> Iterator[tuple[int, Completion | ApiError]]:
-        """Each request's position and its outcome, as soon as its batch is done."""
+        """Each request's position and its outcome, as soon as its batch is done. A vision model takes one at a time."""
+        if self._processor:
+            yield from enumerate(map(self._look, bodies, seeds))
+            return
         batches: list[list[int]] = []
         prompts = list(map(self._tokens, bodies))
         # Prompts of like length waste the least on padding.
         for number in sorted(range(len(prompts)), key=lambda number: len(prompts[number])):
             length = len(prompts[number])
             if length >= self._context:
-                cause = f"the prompt has {length:,} tokens, and the model takes {self._context:,}"
-                yield number, ApiError(cause, "row")
+                yield number, self._too_long(length)
             elif batches and len(batches[-1]) < batch_size and length + bodies[number]["max_tokens"] <= self._context:
                 batches[-1].append(number)
             else:
                 batches.append([number])
         for batch in batches:
-            made = self._generate([prompts[number] for number in batch], bodies[batch[0]], seeds[batch[0]])
+            inputs = self._tokenizer.pad({"input_ids": [prompts[number] for number in batch]}, return_tensors="pt")
+            made = self._generate(inputs.to(self._model.device), bodies[batch[0]], seeds[batch[0]])
             yield from zip(batch, made, strict=True)
 
-    def _generate(self, prompts: list[list[int]], body: dict[str, Any], seed: int) -> Iterator[Completion]:
+    def _generate(self, inputs: Any, body: dict[str, Any], seed: int) -> Iterator[Completion]:
         import torch
 
-        inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(self._model.device)
         width, temperature, start = inputs["input_ids"].shape[1], body["temperature"], time.monotonic()
         sampling = {"temperature": temperature, "top_k": 0} if temperature else {}
         torch.manual_seed(seed)
@@ -109,9 +188,9 @@ class LocalModel:
                 eos_token_id=sorted(self._stops) or None,
             )
         latency = round(time.monotonic() - start, 4)
-        for prompt, tokens in zip(prompts, output[:, width:].tolist(), strict=True):
+        for length, tokens in zip(inputs["attention_mask"].sum(1).tolist(), output[:, width:].tolist(), strict=True):
             end = next((index for index, token in enumerate(tokens) if token in self._stops), None)
             # Special tokens stay, since some families mark their reasoning and their tool calls with them.
             text = self._tokenizer.decode(tokens[:end], skip_special_tokens=False)
-            usage = Usage(len(prompt), len(tokens[:end]), latency)
+            usage = Usage(length, len(tokens[:end]), latency)
             yield Completion(Reply(text, finish="length" if end is None else "stop", usage=usage))

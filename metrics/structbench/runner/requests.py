@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from ..data.asked import GIVEN, messages_of
+from ..data.attachments import Message, by_content
 from ..data.dataset import Dataset
-from ..data.tools import as_function, native_messages, offered_tools
+from ..data.tools import as_function, offered_tools
 from ..errors import InputError
 from ..scoring.core.reply import Reply
-from ..scoring.core.rows import Row
+from ..scoring.core.rows import Row, meta_of
 from ..scoring.tasks.table import TASK_TYPES, has_tools, language_of, right_answer
 from .constraints import boxed, needs_a_box, response_format, restored
 from .settings import Settings
 
-# The JSON of a request to a chat endpoint.
+# The JSON of a request to a chat endpoint. Its pictures and PDFs are references until it is sent.
 Body = dict[str, Any]
 
 
@@ -34,7 +36,8 @@ class Request:
     @property
     def fingerprint(self) -> str:
         """Tells whether a stored reply is to this very question."""
-        return hashlib.sha256(json.dumps([self.body.get("messages"), self.body.get("tools")]).encode()).hexdigest()[:16]
+        asked = [(messages := self.body.get("messages")) and by_content(messages), self.body.get("tools")]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:16]
 
     def for_scoring(self, reply: Reply) -> Reply:
         if not self.altered:
@@ -78,9 +81,18 @@ class _Examples:
         raise InputError(f"--few-shot {self._count}: {found}; {remedy}")
 
 
+def _opening(ours: list[str], theirs: Message | None) -> list[Message]:
+    """One system turn, since many chat templates take no second. What we add comes before the row's own text."""
+    if theirs is None:
+        return [{"role": "system", "content": "\n\n".join(ours)}] if ours else []
+    if isinstance(content := theirs["content"], list):
+        return [theirs | {"content": [*({"type": "text", "text": text} for text in ours), *content]}]
+    return [theirs | {"content": "\n\n".join([*ours, content or ""])}]
+
+
 def _request(settings: Settings, row: Row, examples: _Examples, restorable: bool) -> Request:
     native = has_tools(row) and settings.tools != "prompt"
-    asked = native_messages(row) if native else [{"role": "user", "content": row["prompt"]}]
+    asked = messages_of(row, tools_in_prompt=not native)
     system = [settings.system] if settings.system else []
     options: Body = {"tools": offered_tools(row) or None} if native else {}
     altered = False
@@ -94,11 +106,11 @@ def _request(settings: Settings, row: Row, examples: _Examples, restorable: bool
             schema = json.loads(row["schema"])
             options["response_format"], altered = response_format(schema, settings.constrained_mode, restorable)
             # Providers refuse this mode unless the word is there.
-            if settings.constrained_mode == "json-object" and "json" not in f"{row['prompt']}{system}".lower():
+            if settings.constrained_mode == "json-object" and "json" not in f"{by_content(asked)}{system}".lower():
                 system.append("Reply in JSON.")
-    if system and asked[0]["role"] == "system":
-        system, asked = [*system, asked[0]["content"]], asked[1:]
-    opening = [{"role": "system", "content": "\n\n".join(system)}] if system else []
+    # Stored runs of older rows with tools had their examples first, and must still resume.
+    leads = asked[0]["role"] in ("system", "developer") and (system or GIVEN in meta_of(row))
+    opening, asked = _opening(system, asked[0] if leads else None), asked[1:] if leads else asked
     body = {
         "model": settings.model,
         "messages": [*opening, *examples.turns(row), *asked],

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError
-from ..providers.local import load, stop_tokens
+from ..providers.local import load_vision, processed, stop_tokens
 from ..scoring.parse.delivery import spoken
 from .pictures import as_image
 
@@ -65,7 +65,7 @@ class LocalViewer:
 
     def __init__(self, model: str) -> None:
         self.model = model
-        self._processor, self._model = load(model, "AutoProcessor", "AutoModelForImageTextToText")
+        self._processor, self._model = load_vision(model)
         self._tokenizer, self._lock = self._processor.tokenizer, threading.Lock()
         # The name differs between releases of transformers.
         self._cache = "cache" if "cache" in inspect.signature(self._model.forward).parameters else "past_key_values"
@@ -78,8 +78,7 @@ class LocalViewer:
     def _inputs(self, image: "Image", text: str) -> Any:
         chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": text}]}]
         prompt = self._processor.apply_chat_template(chat, add_generation_prompt=True)
-        inputs = self._processor(text=prompt, images=[image], return_tensors="pt")
-        return inputs.to(self._model.device, self._model.dtype)
+        return processed(self._processor, prompt, [image]).to(self._model.device, self._model.dtype)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])
