@@ -160,10 +160,11 @@ class LocalModel:
         prompts = list(map(self._tokens, bodies))
         # Prompts of like length waste the least on padding.
         for number in sorted(range(len(prompts)), key=lambda number: len(prompts[number])):
-            length = len(prompts[number])
+            # A batch has only the room that its longest prompt leaves.
+            length, room = len(prompts[number]), min(bodies[number]["max_tokens"], self._context // 2)
             if length >= self._context:
                 yield number, self._too_long(length)
-            elif batches and len(batches[-1]) < batch_size and length + bodies[number]["max_tokens"] <= self._context:
+            elif batches and len(batches[-1]) < batch_size and length + room <= self._context:
                 batches[-1].append(number)
             else:
                 batches.append([number])

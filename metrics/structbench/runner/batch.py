@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Unpack
 
@@ -19,6 +20,7 @@ from ..files.paths import PathLike, as_paths, refuse_overwriting
 from ..providers.faults import adapted
 from .delivery import with_documents
 from .keywords import RequestOptions, dataset_for, settings_for
+from .max_tokens import batch_max_tokens
 from .requests import Request, build_requests
 from .settings import Settings
 
@@ -50,8 +52,10 @@ def export_batch(
     """`folder` may also be a .jsonl name, which is numbered if need be. Returns each file's number of requests."""
     settings = settings_for(model, options, "openai-strict")
     source = dataset_for(dataset, settings.configs, TaskInputs.among(options))
-    requests = build_requests(settings, source, restorable=False)
-    check_prompts(request.row for request in requests)
+    rows = source.sample(settings.configs, settings.split, settings.limit, settings.levels)
+    check_prompts(rows)
+    settings = replace(settings, max_tokens=options.get("max_tokens") or batch_max_tokens(rows))
+    requests = build_requests(settings, source, restorable=False, rows=rows)
     source.problems.log_notices()
     (target,) = as_paths(folder)
     parent, stem = (target.parent, target.stem) if target.suffix == ".jsonl" else (target, "requests")

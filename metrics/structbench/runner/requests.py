@@ -126,17 +126,23 @@ def _request(settings: Settings, row: Row, examples: _Examples, restorable: bool
     return Request(row, {key: value for key, value in body.items() if value is not None}, altered)
 
 
-def build_requests(settings: Settings, dataset: Dataset, restorable: bool = True) -> list[Request]:
-    """`restorable` says that each reply will pass through its request's `for_scoring`."""
+def build_requests(
+    settings: Settings, dataset: Dataset, restorable: bool = True, rows: list[Row] | None = None
+) -> list[Request]:
+    """`restorable` says that each reply will pass through its request's `for_scoring`.
+
+    `rows` are by default those that the settings choose.
+    """
     if settings.constrained and settings.tools == "answer":
         raise InputError("--constrained and --tools answer are two ways to pass the schema; choose one")
     examples = _Examples(dataset, settings.few_shot)
-    rows = dataset.sample(settings.configs, settings.split, settings.limit, settings.levels)
+    if rows is None:
+        rows = dataset.sample(settings.configs, settings.split, settings.limit, settings.levels)
     requests = [_request(settings, row, examples, restorable) for row in rows]
-    if settings.constrained and not any(request.constrained for request in requests):
+    if requests and settings.constrained and not any(request.constrained for request in requests):
         raise InputError(
             "--constrained needs rows that take bare JSON with a schema, such as jsonschema-easy or ifparse-all"
         )
-    if settings.tools == "answer" and not any("tool_choice" in request.body for request in requests):
+    if requests and settings.tools == "answer" and not any("tool_choice" in request.body for request in requests):
         raise InputError("--tools answer needs rows with a schema, such as jsonschema-easy or extraction")
     return requests
