@@ -81,21 +81,26 @@ def _for_template(message: Message, as_parts: bool) -> Message:
     return message | {"tool_calls": calls} if calls else message
 
 
-def _needs_a_processor(name: str, has_pictures: bool) -> bool:
+def _loads_as(name: str, mapping: str) -> bool:
     kind = type(_pretrained("AutoConfig", name))
     import transformers
 
-    sees = kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-    if has_pictures and not sees:
-        raise InputError(f"{name} reads only text, and the tasks hold pictures or PDFs; choose a vision model")
-    return sees and (has_pictures or kind not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING)
+    return kind in getattr(transformers, mapping)
+
+
+def takes_pictures(name: str) -> bool:
+    """By the model's config alone. Raises InputError if there is no such model."""
+    return _loads_as(name, "MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING")
 
 
 class LocalModel:
     def __init__(self, name: str, with_pictures: Callable[[list[Message]], list[Message]] | None = None) -> None:
         """`with_pictures` puts the pictures into a request's messages, if any request has some."""
         self._name, self._with_pictures, self._processor = name, with_pictures or list, None
-        if _needs_a_processor(name, with_pictures is not None):
+        sees = takes_pictures(name)
+        if with_pictures and not sees:
+            raise InputError(f"{name} reads only text, and the tasks hold pictures or PDFs; choose a vision model")
+        if with_pictures or (sees and not _loads_as(name, "MODEL_FOR_CAUSAL_LM_MAPPING")):
             self._processor, self._model = load_vision(name)
             self._tokenizer = self._processor.tokenizer
         else:
