@@ -13,15 +13,15 @@ _CHUNK = 1 << 20
 _decode = json.JSONDecoder().raw_decode
 
 
-def json_values(path: Path, text: TextIO) -> Iterator[tuple[str, object]]:
-    """Each top-level value with its place, however it is laid out. An array at the top gives its items."""
+def json_values(path: Path, text: TextIO, *, opens_arrays: bool = True) -> Iterator[tuple[str, object]]:
+    """Each top-level value with its place, however it is laid out. An array at the top may give its items."""
     buffer, position, line, ended, in_array = "", 0, 1, False, False
     while True:
         start = found.start() if (found := _START.search(buffer, position)) else len(buffer)
         line += buffer.count("\n", position, start)
         position = start
         if position < len(buffer):
-            if buffer[position] == ("]" if in_array else "["):
+            if opens_arrays and buffer[position] == ("]" if in_array else "["):
                 in_array, position = not in_array, position + 1
                 continue
             try:

@@ -1,4 +1,4 @@
-"""Records from JSON Lines, a JSON array, CSV, Parquet or Arrow. The content decides, not the file's name."""
+"""Records from JSON Lines, a JSON array, CSV, xlsx, Parquet, Arrow or memory. The content decides, not the file's name."""
 
 import io
 import itertools
@@ -11,9 +11,12 @@ from ..errors import InputError
 from .delimited import delimited_records
 from .inspect_archives import archive_records
 from .json_values import json_values
+from .memory import Held
 from .text import open_bytes, open_text
+from .workbooks import is_workbook, workbook_records
 
 Record = dict[str, Any]
+Readable = Path | Held
 # Our name for each column, and the names that it may have in a file, best first.
 Synonyms = Mapping[str, Sequence[str]]
 # Says whether these are the column names that a caller expects.
@@ -41,9 +44,26 @@ def match_columns(names: Iterable[str], synonyms: Synonyms) -> dict[str, str]:
     return found
 
 
-def is_columnar(path: Path) -> bool:
+def is_columnar(path: Readable) -> bool:
+    """Whether it is Arrow's, which gives each row of a struct column the other rows' keys as nulls."""
+    if isinstance(path, Held):
+        return path.is_padded
     with open_bytes(path) as data:
         return data.read(4) in _COLUMNAR
+
+
+def _is_json(path: Path, opening: str) -> bool:
+    return bool(_JSON_START.match(opening)) or not {".json", ".jsonl", ".ndjson"}.isdisjoint(path.suffixes[-2:])
+
+
+def is_table(path: Readable) -> bool:
+    """Whether its records are rows of cells, and not JSON or a list of objects."""
+    if isinstance(path, Held):
+        return path.is_table
+    if path.suffix == ".eval" or is_columnar(path) or is_workbook(path):
+        return path.suffix != ".eval"
+    with open_text(path) as text:
+        return not _is_json(path, text.read(4096))
 
 
 def _columnar(path: Path, data: io.BufferedIOBase, is_parquet: bool) -> Iterator[tuple[str, Record]]:
@@ -69,27 +89,48 @@ def _unwrapped(value: object, is_header: IsHeader) -> list[object]:
     return [value]
 
 
-def _table_rows(path: Path, whole: object, is_header: IsHeader) -> list[Record]:
-    """The rows of a file's only object, if that is a table as pandas writes one by default: {column: {row: cell}}."""
-    if not isinstance(whole, dict) or not all(isinstance(cells, dict | list) for cells in whole.values()):
+def _row_labels(whole: Record) -> tuple[str, ...] | int | None:
+    """The keys, or the length, that all of an object's members share."""
+    if not all(isinstance(cells, dict | list) for cells in whole.values()):
+        return None
+    labels = {tuple(map(str, cells)) if isinstance(cells, dict) else len(cells) for cells in whole.values()}
+    return labels.pop() if len(labels) == 1 else None
+
+
+def table_rows(whole: Record) -> list[Record]:
+    """The rows of an object that is a table as pandas writes one by default: {column: {row number: cell}}."""
+    if isinstance(rows := _row_labels(whole), tuple) and all(map(str.isdigit, rows)):
+        return [dict(zip(whole, cells, strict=True)) for cells in zip(*map(dict.values, whole.values()), strict=True)]
+    return []
+
+
+def _only_object(path: Path, whole: object, is_header: IsHeader) -> list[Record]:
+    """The rows of a file's only object, if that is a table."""
+    if not isinstance(whole, dict):
         return []
-    labels = {tuple(cells) if isinstance(cells, dict) else len(cells) for cells in whole.values()}
-    rows = labels.pop() if len(labels) == 1 else None
-    if isinstance(rows, tuple) and all(map(str.isdigit, rows)):
-        return [{name: cells[row] for name, cells in whole.items()} for row in rows]
-    has_columns = is_header(list(whole)) or (isinstance(rows, tuple) and is_header(list(rows)))
-    if rows and has_columns and ".jsonl" not in path.suffixes:
+    rows, labels = table_rows(whole), _row_labels(whole)
+    has_columns = is_header(list(whole)) or (isinstance(labels, tuple) and is_header(list(labels)))
+    if not rows and labels and has_columns and ".jsonl" not in path.suffixes:
         raise InputError(
             f"{path} seems to hold a whole table as one object; in pandas, save it with "
             'reset_index().to_json(orient="records"). If it is one record, end its name in .jsonl'
         )
-    return []
+    return rows
 
 
-def read_records(path: Path, is_header: IsHeader) -> Iterator[tuple[str, Record]]:
+def _record(path: Readable, place: str, value: object) -> tuple[str, Record]:
+    if not isinstance(value, dict):
+        raise InputError(f"{path}, {place}: expected a JSON object for each record, not {str(value)[:40]!r}")
+    return place, value
+
+
+def read_records(path: Readable, is_header: IsHeader) -> Iterator[tuple[str, Record]]:
     """Each record with its place."""
-    if path.suffix == ".eval":
-        yield from archive_records(path)
+    if isinstance(path, Held):
+        yield from (_record(path, f"row {number}", value) for number, value in enumerate(path.values, 1))
+        return
+    if path.suffix == ".eval" or is_workbook(path):
+        yield from archive_records(path) if path.suffix == ".eval" else workbook_records(path, is_header)
         return
     with open_bytes(path) as data:
         magic = data.read(4)
@@ -101,22 +142,23 @@ def read_records(path: Path, is_header: IsHeader) -> Iterator[tuple[str, Record]
     with open_text(path) as text:
         opening = text.read(4096)
         text.seek(0)
-        if not _JSON_START.match(opening) and {".json", ".jsonl", ".ndjson"}.isdisjoint(path.suffixes[-2:]):
+        if not _is_json(path, opening):
             yield from delimited_records(path, text, is_header)
             return
         values = json_values(path, text)
         first = list(itertools.islice(values, 2))
-        if len(first) == 1 and opening.lstrip().startswith("{") and (rows := _table_rows(path, first[0][1], is_header)):
+        if (
+            len(first) == 1
+            and opening.lstrip().startswith("{")
+            and (rows := _only_object(path, first[0][1], is_header))
+        ):
             first = [(f"row {number}", row) for number, row in enumerate(rows, 1)]
         for number, (place, value) in enumerate(itertools.chain(first, values)):
             for record in _unwrapped(value, is_header) if number == 0 else (value,):
-                if not isinstance(record, dict):
-                    found = str(record)[:40]
-                    raise InputError(f"{path}, {place}: expected a JSON object for each record, not {found!r}")
-                yield place, record
+                yield _record(path, place, record)
 
 
-def column_names(path: Path, is_header: IsHeader) -> list[str]:
+def column_names(path: Readable, is_header: IsHeader) -> list[str]:
     """Those of all the records, since a JSON record may leave some out."""
     records = itertools.islice(read_records(path, is_header), 1 if is_columnar(path) else None)
     return list(dict.fromkeys(name for _, record in records for name in record))

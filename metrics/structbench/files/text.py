@@ -22,8 +22,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Almost any bytes pass for UTF-16 without a byte-order mark, but a real file of that kind has NULs.
 _UNMARKED = ["utf_16_le", "utf_16_be"]
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
+    b"PK\x03\x04": "a zip archive, or a workbook such as .ods; unpack it, or save the sheet as .xlsx or CSV",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls), or one with a password; save the sheet as .xlsx or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
     b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip",
     b"BZh91AY": "compressed with bzip2; unpack it, or use gzip",

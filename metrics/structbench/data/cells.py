@@ -1,0 +1,217 @@
+"""Turns a row of a table into the answer that it stands for. The schema says what type each cell has."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from ..files.records import Record, folded
+from ..files.workbooks import Stored
+from ..scoring.core.values import ABSENT, is_empty, is_null, json_type
+from ..scoring.core.wording import show
+from ..scoring.schema.view import Place
+from .literals import parsed
+
+_WORDS = dict.fromkeys("true yes y wahr ja vrai oui verdadero sí".split(), True)
+_WORDS |= dict.fromkeys("false no n falsch nein faux non falso".split(), False)
+_NUMBER = re.compile(
+    r"(?P<before>[-+−(]?[$€£¥]? ?[-−]?)(?P<digits>[\d.,][\d.,'’ \xa0\u202f]*?)(?P<power>[eE][-+]?\d{1,3})?"
+    r"\s?(?P<unit>[$€£¥%]?)(?P<after>\)?)"
+)
+# For each decimal mark, the digits that can be written with it.
+_MARKS = {
+    mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:(?:[{other}'’\s]\d\d)*[{other}'’\s]\d{{3}})+)(?:[{mark}](\d+))?")
+    for mark, other in (".,", ",.")
+}
+_ORDERS = {"day": ("%d %m %Y", "%d %m %y"), "month": ("%m %d %Y", "%m %d %y")}
+_SURE_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_MOMENT = re.compile(r"(\w+[-/. ]+\w+[-/., ]+\d+)(?:[T ](\d\d?:\d\d[\d:.]*)( ?[AP]M)?(Z|[-+]\d\d:\d\d)?)?")
+
+
+def _numbers(text: str) -> dict[str, Decimal]:
+    """What the text means under each decimal mark that it can be read with."""
+    found, readings = len(text) < 100 and _NUMBER.fullmatch(text), {}
+    for mark, pattern in _MARKS.items():
+        if found and ("(" in text) == (")" in text) and (digits := pattern.fullmatch(found["digits"])):
+            number = Decimal(f"{re.sub(r'[^0-9]', '', digits[1])}.{digits[2] or 0}{found['power'] or ''}")
+            readings[mark] = number.copy_negate() if found["before"].strip("+$€£¥ ") else number
+    return readings
+
+
+def _days(text: str) -> dict[str, str]:
+    """The ISO form of a date, and of its time, if the day comes first and if the month does."""
+    readings: dict[str, str] = {}
+    if found := len(text) < 50 and _MOMENT.fullmatch(text):
+        day, time, half, zone = found.groups("")
+        hour, _, rest = time.partition(":")
+        hours = int(hour or 0) % 12 + 12 * ("P" in half) if half else int(hour or 0)
+        clock = f"T{hours:02}:{rest}{':00' * (len(rest) == 2)}{zone}" if time else ""
+        for order, forms in _ORDERS.items():
+            # Nobody who writes dates with dots puts the month first.
+            for form in (*(_ORDERS["day"] if day.count(".") == 2 else forms), *_SURE_DAYS):
+                with suppress(ValueError):
+                    read = datetime.datetime.strptime(" ".join(re.findall(r"\w+", day)), form)
+                    readings.setdefault(order, read.date().isoformat() + clock)
+    return readings
+
+
+@dataclass
+class Table:
+    """What a table's cells say about how the others are written."""
+
+    # Whether text may stand for a number, a truth value or a date. It does not in answers whose table has such types.
+    is_text: bool = True
+    # For each column, the decimal marks and the orders of day and month that one of its cells cannot do without.
+    _habits: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def learn(self, records: Iterable[Record]) -> None:
+        for name, text in {(name, cell) for record in records for name, cell in record.items() if type(cell) is str}:
+            if len(readings := _numbers(text.strip())) == 1:
+                self._habits[name].update(readings)
+            elif found := re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]\d\d", text):
+                self._habits[name].update(
+                    order for order, n in zip(_ORDERS, found.groups(), strict=True) if int(n) > 12
+                )
+
+    def _settled(self, column: str, text: str, readings: Mapping[str, object], remedy: str) -> object:
+        likely = {readings[habit] for habit in self._habits.get(column, ()) if habit in readings}
+        if len(options := likely or set(readings.values())) > 1:
+            both = " or ".join(sorted(map(str, options)))
+            raise ValueError(f"the cell {show(text)} in the column {column!r} may be {both}; {remedy}")
+        return options.pop() if options else ABSENT
+
+    def _number(self, column: str, text: str, types: frozenset[str]) -> object:
+        readings = {mark: int(n) if n == n.to_integral() else float(n) for mark, n in _numbers(text).items()}
+        if "%" in text and readings:
+            raise ValueError(
+                f"the cell {show(text)} in the column {column!r} may be a share or a percentage; drop the %"
+            )
+        if "number" not in types:
+            readings = {mark: n for mark, n in readings.items() if isinstance(n, int)} or readings
+        has_commas = any("," in habits for habits in self._habits.values())
+        if "." in readings and "," not in text and not has_commas and ("number" in types or len(readings) == 1):
+            return readings["."]
+        return self._settled(
+            column, text, readings, "write it without a separator of thousands, or with other decimals"
+        )
+
+    def _scalar(self, column: str, cell: str, types: frozenset[str], form: str) -> object:
+        """ABSENT if the text can be none of these types but a string."""
+        text, stored = cell.strip(), cell.value if isinstance(cell, Stored) else None
+        if "integer" in types:
+            number = stored if type(stored) in (int, float) else self._number(column, text, types)
+            if number is not ABSENT:
+                return number
+        if "boolean" in types and (truth := {"1": True, "0": False, **_WORDS}.get(text.casefold())) is not None:
+            return truth
+        if form and isinstance(day := self._settled(column, text, _days(text), "write it as YYYY-MM-DD"), str):
+            return day.removesuffix("T00:00:00") if form == "date" else day if "T" in day else f"{day}T00:00:00"
+        return None if "null" in types and "string" not in types and text in ("null", "None", "NULL") else ABSENT
+
+    def typed(self, column: str, cell: object, place: Place, like: Any) -> object:
+        """`like` is gold's value at the same place, for a cell of an answer. For a cell of gold it is ABSENT."""
+        like = like["x-any"][0] if isinstance(like, dict) and like.get("x-any") else like
+        form = next((name for name in ("date", "date-time") if place.first("format") == name), "")
+        types = place.types or frozenset({json_type(like).replace("number", "integer"), "number"})
+        if isinstance(cell, datetime.date):
+            cell = cell.isoformat().removesuffix("" if form == "date-time" else "T00:00:00")
+        if not isinstance(cell, str):
+            is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+            cell = int(cell) if is_whole and isinstance(cell, float) else cell
+            as_text = like is ABSENT and type(cell) in (int, float) and place.types - {"null"} == {"string"}
+            return str(cell) if as_text else cell
+        data = parsed(cell, python=True) if cell.lstrip()[:1] in ("[", "{") else ABSENT
+        is_offer = like is ABSENT and isinstance(data, dict) and "x-any" in data
+        if is_offer or (data is not ABSENT and (json_type(data) in types or (like is ABSENT and not place.types))):
+            return data
+        if like is ABSENT and place.types and types <= {"array", "object", "null"} and cell.strip() != "null":
+            raise ValueError(f"the cell {show(cell)} in the column {column!r} is no list or object; write it as JSON")
+        if not self.is_text or place.offers(str(cell)) or (cell == like and "string" in types):
+            return str(cell)
+        if like is ABSENT and (not place.types or "string" in types) and not form:
+            # Nothing says which was meant, so an answer may give either.
+            types = place.types or frozenset({"integer", "number", "boolean"})
+            other = ABSENT if re.match(r"\s*[-+]?0\d", cell) else self._either(column, cell, types)
+            return str(cell) if other is ABSENT else {"x-any": [other, str(cell)]}
+        if not place.types and not isinstance(like, int | float):
+            return str(cell)
+        value = self._scalar(column, cell, types - {"integer"} if isinstance(like, bool) else types, form)
+        return str(cell) if value is ABSENT else value
+
+    def _either(self, column: str, cell: str, types: frozenset[str]) -> object:
+        with suppress(ValueError):
+            return self._scalar(column, cell, types, "")
+        return ABSENT
+
+    def answer(self, record: Record, root: Place, like: object = ABSENT) -> object:
+        """Raises ValueError, which names the cell, where one is ambiguous."""
+        tree: dict[str | int, Any] = {}
+        paths = {column: column_path(column, root, like) for column in record}
+        given = [path for column, path in paths.items() if not _is_blank(record[column])]
+        for column, path in paths.items():
+            # pandas gives an object that is null in some rows a column of its own, beside those of its members.
+            others = (other for other in (paths.values() if path not in given else ()) if other != path)
+            if any(other[: len(path)] == path or (other in given and path[: len(other)] == other) for other in others):
+                continue
+            node, (*steps, last) = tree, path
+            for step in steps:
+                node = node.setdefault(step, {}) if isinstance(node, dict) else node
+            if not isinstance(node, dict) or node.setdefault(last, column) != column:
+                raise ValueError(f"the column {column!r} gives a field that another column gives too; remove one")
+        return self._filled(tree, record, root, like)
+
+    def _filled(self, node: str | dict[Any, Any], record: Record, place: Place, like: Any) -> object:
+        if isinstance(node, str):
+            return ABSENT if _is_blank(record[node]) else self.typed(node, record[node], place, like)
+        members = {}
+        for step, below in node.items():
+            inner, twin = place.item(step) if isinstance(step, int) else place.member(step), _below(like, step)
+            value = self._filled(below, record, inner, twin)
+            if value is ABSENT or (isinstance(below, dict) and _is_hollow(value)):
+                # An empty cell is nothing, in whichever form the schema needs.
+                blanks = [None] * ("null" in inner.allowed_types) + [twin] * is_empty(twin) * (twin is not None)
+                value = next(iter(blanks), value) if step in place.required else ABSENT
+            if value is not ABSENT:
+                members[step] = value
+        return [members[step] for step in sorted(members)] if all(type(step) is int for step in node) else members
+
+
+def _is_blank(cell: object) -> bool:
+    return is_null(cell) or (isinstance(cell, str) and not cell.strip())
+
+
+def _is_hollow(value: object) -> bool:
+    return all(map(_is_hollow, value.values())) if isinstance(value, dict) else is_empty(value)
+
+
+def _below(like: Any, step: str | int) -> object:
+    with suppress(LookupError, TypeError):
+        return like if like is ABSENT else None if isinstance(like, str) else like[step]
+    return None
+
+
+def column_path(column: str, place: Place, like: object = ABSENT) -> list[str | int]:
+    """The steps to a column's field. A name that differs from the schema's only in case or spacing is the schema's."""
+    keys = place.keys or (list(like) if isinstance(like, dict) else [])
+    parts = re.split(r"(?<=[^\s.])\.(?=[^\s.])", re.sub(r"\[(\d+)\]", r".\1", column))
+    if column not in keys and len(parts) > 1:
+        first = column_path(parts[0], place, like)[0]
+        if first in keys or not any(folded(key) == folded(column) for key in keys):
+            inner = place.item(first) if isinstance(first, int) else place.member(first)
+            return [first, *column_path(".".join(parts[1:]), inner, _below(like, first))]
+    if column.isascii() and column.isdigit() and ("array" in place.types or isinstance(like, list)):
+        return [int(column)]
+    near = [key for key in keys if folded(key) == folded(column)]
+    return [near[0] if len(near) == 1 and column not in keys else column]
+
+
+def unpadded(value: object, place: Place) -> object:
+    """Less the null members that the schema does not require, which Arrow adds to each row of a struct column."""
+    if isinstance(value, dict):
+        kept = (key for key in value if value[key] is not None or key in place.required)
+        return {key: unpadded(value[key], place.member(key)) for key in kept}
+    return [unpadded(item, place.item(n)) for n, item in enumerate(value)] if isinstance(value, list) else value

@@ -1,0 +1,196 @@
+"""Gold that is kept apart from the tasks or the replies, as `--gold` names it."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from ..errors import InputError
+from ..files.records import Record, folded, match_columns
+from ..scoring.core.objects import json_text, restored_json
+from ..scoring.core.values import ABSENT, is_null
+from ..scoring.core.wording import some
+from ..scoring.schema.view import Place, view_of
+from .cells import Table, column_path, unpadded
+from .inputs import TaskInputs
+from .joining import Join, ids_of, join
+from .listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
+from .literals import parsed
+from .problems import Problems
+
+_GOLD_NAMES = [folded(name) for name in "gold ground_truth expected expected_output gold_answer".split()]
+# An answer may well have a field of such a name, so these are the gold column only where they hold objects.
+_LIKELY_NAMES = "answer target reference label labels output truth annotation expectedjson".split()
+
+
+def gold_json(text: str) -> str:
+    """Gold that Python printed, as JSON. Any other text stays as it is."""
+    if parsed(text, python=False) is ABSENT and (value := parsed(text, python=True)) is not ABSENT:
+        return json_text(value)
+    return text
+
+
+def gold_files(given: TaskInputs) -> list[Path]:
+    if not isinstance(given.gold, str | os.PathLike):
+        return []
+    path = Path(given.gold).expanduser()
+    return list(folder_files(path, gold=True).values()) if path.is_dir() else [path]
+
+
+@lru_cache(maxsize=16)
+def schema_view(schema: str | None) -> Place:
+    return view_of(json.loads(schema or "{}"))
+
+
+@lru_cache(maxsize=16)
+def _ignoring(schema: str, names: tuple[str, ...]) -> str:
+    """The schema still says whether an answer must have these fields, but their values are not compared."""
+    whole = json.loads(schema)
+    members = whole.setdefault("properties", {})
+    for name in names:
+        members[name] = {**(members[name] if isinstance(members.get(name), dict) else {}), "x-match": "ignore"}
+    return json_text(whole)
+
+
+def _is_asked(column: str, root: Place) -> bool:
+    return column_path(column, root)[0] in (*root.keys, *root.required)
+
+
+def without_ids(record: Record, ids: Collection[str], root: Place) -> Record:
+    """Less its ids. One that the schema asks for stays, in the type that is asked for."""
+    kept = {name: cell for name, cell in record.items() if name not in ids or _is_asked(name, root)}
+    for name in kept.keys() & ids:
+        typed = Table().typed(name, kept[name], root.member(name), ABSENT)
+        kept[name] = kept[name] if isinstance(typed, dict) else typed
+    return kept
+
+
+def _holds(cell: object, kinds: type | tuple[type, ...]) -> bool:
+    return isinstance(parsed(cell, python=True) if isinstance(cell, str) else cell, kinds)
+
+
+def _gold_column(listing: Listing, chosen: str | None, root: Place) -> str | None:
+    """None where the records are the answers themselves."""
+    columns, first = listing.columns, listing.items[0].record
+    if chosen:
+        if found := match_columns(columns, {"gold": [chosen]}).get("gold"):
+            return found
+        raise InputError(f"{listing.name} has no column {chosen!r}, only {some(columns, 8)}; correct --gold-column")
+    others = [name for name in columns if name not in usual_ids([name])]
+    unasked = [name for name in others if not is_field(name, root.keys)]
+    # With a schema that names none of the columns, any may hold the answer.
+    is_foreign = bool(root.keys or root.types - {"object"}) and unasked == others
+    found_all = [name for name in unasked if folded(name) in _GOLD_NAMES] or [
+        name
+        for name in unasked
+        if (is_foreign and (_holds(first.get(name), (dict, list)) or not root.keys) and name != "schema")
+        or (folded(name) in _LIKELY_NAMES and not root.keys and _holds(first.get(name), dict))
+    ]
+    if len(found_all := [name for name in found_all if folded(name) in _LIKELY_NAMES] or found_all) > 1:
+        raise InputError(f"{listing.name}: {some(found_all)} could each be the gold; name one with --gold-column")
+    return next(iter(found_all), None)
+
+
+class GoldSet:
+    """All that `--gold` holds."""
+
+    def __init__(self, given: TaskInputs) -> None:
+        root = schema_view(given.schema)
+        self.listing = read_listing(given.gold, [*root.keys, *filter(None, [given.gold_column])], gold=True)
+        self.column = _gold_column(self.listing, given.gold_column, root)
+        self.table = Table()
+        self.table.learn(item.record for item in self.listing.items if self.listing.is_table)
+        values = (item.record.get(self.column) if self.column else item.value for item in self.listing.items)
+        answers = (parsed(value, python=True) if isinstance(value, str) else value for value in values)
+        # The names that an answer may have at its top.
+        self.fields = {*root.keys, *(str(name) for one in answers if isinstance(one, dict) for name in one)}
+        chosen = match_columns(self.listing.columns, {"id": [given.id_column] if given.id_column else []})
+        ids = [*chosen.values(), *usual_ids(self.listing.columns)]
+        unique = (name for name in ids if len({*ids_of(self.listing, name), ""}) > len(self.listing.items))
+        self.id_column = None if self.listing.is_named else next(unique, None)
+
+    def names(self) -> list[str]:
+        """An id for each record, whatever it is joined to: its own, or else a hash of it."""
+        if self.listing.is_named or self.id_column:
+            return ids_of(self.listing, self.id_column)
+        seen, names = Counter[str](), []
+        for item in self.listing.items:
+            name = f"gold-{hashlib.sha256(ascii(item.value).encode()).hexdigest()[:12]}"
+            seen[name] += 1
+            names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
+        return names
+
+    def golds(self, by: Join, root: Place) -> "list[Gold]":
+        joined = [name for name in (by.left, by.right) if name and not (by.is_found and _is_asked(name, root))]
+        own = [self.id_column] if self.id_column and not _is_asked(self.id_column, root) else []
+        return [Gold(self, item, tuple(dict.fromkeys(joined + own))) for item in self.listing.items]
+
+
+@dataclass(frozen=True)
+class Gold:
+    source: GoldSet
+    item: Item
+    # The columns that only say which task this is.
+    ids: tuple[str, ...]
+
+    def _value(self, root: Place) -> object:
+        listing, column = self.source.listing, self.source.column
+        value = self.item.record.get(column) if column else self.item.value
+        if is_null(value) or value == "":
+            raise ValueError("the gold is empty")
+        if isinstance(value, str):
+            if (data := parsed(value, python=True)) is ABSENT and (root.keys or value.lstrip()[:1] in ("{", "[")):
+                raise ValueError("the gold is neither JSON nor a Python literal")
+            is_text = data is ABSENT or (root.types - {"null"} == {"string"} and not isinstance(data, str))
+            return str(value) if is_text else data
+        if isinstance(value, dict) and not column:
+            value = without_ids(value, self.ids, root)
+            value = self.source.table.answer(value, root) if listing.is_table else value
+        return unpadded(value, root) if listing.is_padded else value
+
+    def task(self, schema: str | None) -> tuple[str | None, str]:
+        """The task's schema and its gold, as JSON text. Raises ValueError, which names the place."""
+        try:
+            if schema is None and self.source.column and (own := self.item.record.get("schema")):
+                schema = own if isinstance(own, str) else restored_json(own)
+            root = schema_view(schema)
+            gold = restored_json(self._value(root))
+        except ValueError as error:
+            raise ValueError(f"{self.item.place}: {error}") from None
+        asked = tuple(str(column_path(name, root)[0]) for name in self.ids if _is_asked(name, root))
+        return _ignoring(schema, asked) if schema and asked else schema, gold
+
+
+@dataclass(frozen=True)
+class Pairing:
+    # The tasks' column that they were joined by.
+    id_column: str | None
+    # For each task, its gold if it has any.
+    golds: list[Gold | None]
+
+
+def join_gold(
+    records: Sequence[tuple[str, Record]],
+    source: object,
+    given: TaskInputs,
+    problems: Problems,
+    *,
+    by_stem: bool = False,
+) -> Pairing:
+    """The gold of each of these tasks. With `by_stem` they are a folder's documents, and `id` holds each one's stem."""
+    gold, root = GoldSet(given), schema_view(given.schema)
+    items = [Item(f"{source}, {place}", record, record["id"] if by_stem else None) for place, record in records]
+    by = join(Listing(name=str(source), items=items), gold.listing, given.id_column, root.keys, problems)
+    golds, taken = gold.golds(by, root), set(by.partners)
+    if taken != {None}:
+        for name, number in zip(ids_of(Listing(name="", items=items), by.left), by.partners, strict=True):
+            if number is None:
+                problems.notice(f"these tasks have no gold in {gold.listing.name}, and are left out", case=name)
+        for number, name in enumerate(ids_of(gold.listing, by.right)):
+            if number not in taken:
+                problems.notice(f"{gold.listing.name} has gold for ids that no task has", case=name)
+    return Pairing(by.left, [None if number is None else golds[number] for number in by.partners])
