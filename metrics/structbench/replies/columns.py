@@ -1,7 +1,8 @@
 """Which columns of a user's file hold the ids, the replies and the tasks."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ..data.tasks import COLUMNS as TASK_COLUMNS
 from ..data.upstream.table import layout_of
@@ -49,6 +50,8 @@ class ColumnChoice:
     schema: str | None = None
     # Only this model's replies are read, and those of no model are taken for its.
     model: str | None = None
+    # For a run's replies whose rows now have other ids: those ids, by the old id and the request's hash.
+    row_ids: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
     def holds_tasks(self, names: list[str]) -> bool:
         """Whether records hold a user's own tasks. One with a `task_type` is a row of ours, and is taken as it is."""

@@ -72,6 +72,8 @@ def _all_predictions(path: Path, choice: ColumnChoice) -> Iterator[Prediction]:
     readers: dict[tuple[object, ...], Reader] = {}
     for place, record in read_records(path, choice.is_header):
         try:
+            if choice.row_ids and (now := choice.row_ids.get((record.get("id", ""), record.get("request_sha256", "")))):
+                record = record | {"id": now}
             if (shape := (type(record.get("response")), *record)) not in readers:
                 read = next((read for fits, read in _FORMATS if fits(record)), None)
                 readers[shape] = partial(read, reading) if read else NativeReader(reading, list(record))

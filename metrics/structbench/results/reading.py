@@ -13,9 +13,9 @@ from ..errors import InputError
 from ..files.records import Record, folded, read_records
 from ..files.spreadsheets import from_spreadsheet
 from ..scoring.core.findings import Finding
-from ..scoring.core.rows import row_hash
 from ..scoring.core.version import RULE_SETS
 from ..scoring.parse.messages import read_call
+from ..scoring.schema.hashes import hashes_of
 from ..scoring.tasks.table import TASK_TYPES
 from .record import COLUMNS, NUMBERS, TASK_COLUMNS, Result
 
@@ -30,6 +30,7 @@ _FROM_JSON: dict[str, Callable[[Any], object]] = {
     "tool_calls": lambda calls: tuple(map(read_call, calls)),
     "findings": lambda findings: tuple(Finding(tuple(path), *rest) for path, *rest in findings),
     "fields": lambda fields: {name: (int(a), int(b), int(c), int(d)) for name, (a, b, c, d) in fields.items()},
+    "gold_faults": lambda causes: tuple(map(str, causes)),
     "by_turn": lambda values: tuple(_number("by_turn", value, 1) for value in values),
 }
 
@@ -97,10 +98,10 @@ def read_results(path: Path) -> Iterator[Result]:
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{path}, {place}: {error}; write it again with `structbench score --out`") from None
         if result.meta is not None:
-            if result.schema is None and row_hash(result.row) != result.row_hash:
+            if result.schema is None and result.row_hash not in hashes_of(result.row):
                 result.schema = schema
             schema = result.schema
-            if row_hash(result.row) != result.row_hash:
+            if result.row_hash not in hashes_of(result.row):
                 # The file was sorted or edited, so this is not the task that the reply was scored against.
                 result.schema = result.gold = None
         yield result
@@ -129,7 +130,8 @@ def by_row(results: Iterable[Result]) -> Iterator[Result]:
         for number, sample, with_task in db.execute(_BY_ROW):
             result = fetch(number)
             result.sample, task = sample, holder(with_task) if with_task else result
-            if result.row_hash and task.row_hash and result.row_hash != task.row_hash:
+            differ = result.row_hash and task.row_hash and result.row_hash != task.row_hash
+            if differ and result.row_hash not in hashes_of(task.row) and task.row_hash not in hashes_of(result.row):
                 raise InputError(
                     f"these results hold different tasks under the id {result.id!r}; "
                     "give each task its own id, and score the replies again"
