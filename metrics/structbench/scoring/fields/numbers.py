@@ -1,13 +1,33 @@
 """When two numbers are the same one."""
 
 import math
+from collections.abc import Hashable
 from fractions import Fraction
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 Number = int | float | Fraction
 
 # From here on, a float's rounding nears a thousandth, so numbers are compared exactly as they were written.
 LARGE = 1e12
+
+
+class Qualified(NamedTuple):
+    """A sum with its currency, or a day with its time."""
+
+    core: Hashable
+    # For each detail, all that it may be. One that is left out, or empty, agrees with any.
+    details: tuple[frozenset[str], ...] = ()
+    # Unlike a detail, it cannot be left out.
+    unit: str = ""
+
+    def fits(self, other: "Qualified") -> bool:
+        """Whether the two agree in all but their cores."""
+        both = zip(self.details, other.details, strict=False)
+        return self.unit == other.unit and not any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in both)
+
+
+def core_of(normal: Hashable) -> Hashable:
+    return normal.core if isinstance(normal, Qualified) else normal
 
 
 def is_number(value: object) -> TypeGuard[Number]:
