@@ -1,7 +1,7 @@
 """Turn replies that have found their rows into results, as a stream. Both engines do it here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..errors import InputError
@@ -9,13 +9,15 @@ from ..replies.matching import Joined
 from ..replies.prediction import Prediction
 from ..scoring.core.reply import Reply, Usage
 from ..scoring.core.result import Score
-from ..scoring.core.rows import Row, column_text, row_hash
+from ..scoring.core.rows import Row, column_text
 from ..scoring.core.version import signature
 from ..scoring.core.vision import Vision
 from ..scoring.engine import NO_VISION, score_lists, score_with
+from ..scoring.schema.hashes import row_hash
 from ..scoring.stats.field_table import field_counts
 from ..scoring.stats.summary import group_of
 from ..scoring.tasks.table import is_visual
+from .prices import Prices
 from .record import Result
 
 # Sees each reply with its result under the first rule set, and the answer that was found in it.
@@ -47,7 +49,7 @@ class _AboutRow:
 class Pipeline:
     rules: tuple[str, ...]
     vision: Vision = NO_VISION
-    price: tuple[float, float] | None = None
+    price: Prices = field(default_factory=Prices)
     workers: int = 1
     watch: Watcher | None = None
 
@@ -78,7 +80,7 @@ class Pipeline:
     def _result(self, joined: Joined, rules: str, score: Score, about: _AboutRow) -> Result:
         row, said = joined.row, joined.prediction or _NO_REPLY
         reply, group = said.reply, about.groups[rules]
-        text, usage = None if reply.error or said is _NO_REPLY else reply.text, reply.usage.priced(self.price)
+        text, usage = None if reply.error or said is _NO_REPLY else reply.text, self.price.applied(reply.usage)
         return Result(
             id=row["id"],
             sample=joined.sample,
@@ -105,6 +107,7 @@ class Pipeline:
             latency=usage.latency,
             cost=usage.cost,
             by_turn=tuple((score if turn is None else score_with(turn, row, rules)).value for turn in said.turns),
+            gold_faults=score.gold_faults,
             prompt=prompt if isinstance(prompt := row.get("prompt"), str) else None,
             schema=about.schema,
             gold=about.gold,

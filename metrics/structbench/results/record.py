@@ -11,7 +11,7 @@ from ..scoring.stats.field_table import FieldCounts
 # The columns that hold the row itself. A file gives them only on a row's first line.
 TASK_COLUMNS = ("prompt", "schema", "gold", "meta")
 # These hold JSON, which a table keeps as text.
-JSON_COLUMNS = ("tool_calls", "findings", "fields", "by_turn")
+JSON_COLUMNS = ("tool_calls", "findings", "fields", "by_turn", "gold_faults")
 NUMBERS: dict[str, type] = {"values_checked": bool}
 NUMBERS |= dict.fromkeys(("sample", "prompt_tokens", "completion_tokens"), int)
 NUMBERS |= dict.fromkeys(("value", "latency", "cost"), float)
@@ -50,6 +50,8 @@ class Result:
     cost: float | None = None
     # Where the run had repair turns, the value if it had been stopped after each.
     by_turn: tuple[float | None, ...] = ()
+    # Where the row's gold breaks its schema, each cause in words.
+    gold_faults: tuple[str, ...] = ()
     prompt: str | None = None
     schema: str | None = None
     gold: str | None = None

@@ -13,6 +13,7 @@ from ..scoring.core.vision import Vision
 from ..scoring.fields.field_rules import FieldRules
 from ..visual.options import VisualOptions
 from .pipeline import Pipeline, Watcher
+from .prices import Prices
 from .results import Results
 from .totals import Totals
 
@@ -30,7 +31,7 @@ class Scoring:
     """How replies are scored. With no `rules`, the rows decide."""
 
     rules: tuple[str, ...] = ()
-    price: tuple[float, float] | None = None
+    price: Prices = field(default_factory=Prices)
     field_rules: FieldRules = field(default_factory=FieldRules)
     workers: int = 1
     visual: VisualOptions = field(default_factory=VisualOptions)

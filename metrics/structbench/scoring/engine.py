@@ -60,13 +60,20 @@ def _attempt(grader: Grader | Score, reply: Reply, row: Row, vision: Vision) -> 
 
 def score_with(reply: Reply, row: Row, rules: str, vision: Vision = NO_VISION) -> Score:
     """`score` for a reply that has been read."""
-    score = _attempt(prepare(row, rules), reply, row, vision)
+    score = _attempt(grader := prepare(row, rules), reply, row, vision)
     # Graders do not know their rule set, and a copy of each score would cost more than most take to make.
     object.__setattr__(score, "rules", rules)
-    if not isinstance(gold := row.get("gold"), dict) or (score.right is None and score.value is not None):
+    if grader.gold_faults:
+        object.__setattr__(score, "gold_faults", grader.gold_faults)
+    if not isinstance(gold := row.get("gold"), dict):
         return score
-    if score.reason == "bad_task" and isinstance(gold, FromStruct) and without_nulls(gold) != gold:
-        return score_with(reply, {**row, "gold": without_nulls(gold)}, rules, vision)
+    is_bad = score.reason == "bad_task"
+    if (is_bad or score.gold_faults) and isinstance(gold, FromStruct) and without_nulls(gold) != gold:
+        bare = score_with(reply, {**row, "gold": without_nulls(gold)}, rules, vision)
+        if is_bad or len(bare.gold_faults) < len(score.gold_faults):
+            return bare
+    if score.right is None and score.value is not None:
+        return score
     if not (nulls := {found.path for found in score.findings if found.kind == "missing" and found.expected is None}):
         return score
     if isinstance(gold, FromStruct):

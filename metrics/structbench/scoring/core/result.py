@@ -52,6 +52,8 @@ class Score:
     unread: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     samples: tuple["Score", ...] = field(default=(), compare=False, repr=False)
     rules: str | None = field(default=None, compare=False, repr=False)
+    # Where the row's gold breaks its schema, each cause in words.
+    gold_faults: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 def described(score: Score) -> str:
@@ -106,6 +108,7 @@ class Grader(NamedTuple):
     at_once: AtOnce | None = None
     # The length of the gold that it compares with. A reply to long gold gets more room and time.
     gold_length: int = 0
+    gold_faults: tuple[str, ...] = ()
 
 
 class Failure(Exception):
