@@ -46,7 +46,6 @@ def tiny_model(folder):
 def tiny_vision_model(folder):
     """Of SmolVLM's architecture. Its weights are large, so that what it says depends on all that it is given."""
     transformers, tokenizer, text = _parts("<image>", "<fake_token_around_image>", "<global-img>", "<end_of_utterance>")
-    pytest.importorskip("PIL", reason="needs the visual extra")
     text.initializer_range = 1.0
     vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     config = transformers.Idefics3Config(
@@ -57,7 +56,8 @@ def tiny_vision_model(folder):
         scale_factor=2,
     )
     transformers.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
-    template = "{% for part in messages[0].content %}{{ part.text or '<image>' }}{% endfor %}\n"
+    parts = "{% for part in message.content %}{{ part.text or '<image>' }}{% endfor %}"
+    template = "{% for message in messages %}{{ message.role }}: " + parts + "\n{% endfor %}"
     pictures = transformers.Idefics3ImageProcessor(max_image_size={"longest_edge": 32})
     transformers.Idefics3Processor(pictures, tokenizer, image_seq_len=4, chat_template=template).save_pretrained(folder)
     return folder

@@ -1,5 +1,6 @@
 """Pictures and PDFs in a task's messages. A row holds a small part that refers to each, and never its bytes."""
 
+import ast
 import base64
 import hashlib
 import io
@@ -152,7 +153,7 @@ def _attachment(given: object, folder: Path, name: str = "") -> Attachment:
         return _attachment(given.get("bytes") or given.get("path") or b"", folder, given.get("path") or "")
     if isinstance(given, str) and (start := _BASE64.match(given)):
         try:
-            given = base64.b64decode(given[start.end() :] + "==", altchars=b"-_")
+            given = base64.b64decode(given[start.end() :] + "==")
         except ValueError:
             raise AttachmentError(name or "the data", "is not valid base64; encode it again") from None
     if isinstance(given, bytes | bytearray):
@@ -173,15 +174,20 @@ def _attachment(given: object, folder: Path, name: str = "") -> Attachment:
     return _from_bytes(buffer.getvalue(), "the attachment")
 
 
+def _is_blank(item: object) -> bool:
+    if isinstance(item, Mapping):
+        return all(map(_is_blank, item.values()))
+    return is_null(item) or (isinstance(item, str) and not item.strip())
+
+
 def cell_items(cell: object) -> list[object]:
-    """The documents that a cell holds: none, one, or a list, which in a CSV file is JSON text."""
-    if isinstance(cell, str) and re.fullmatch(r'\s*\[\s*(".*"\s*)?\]\s*', cell, re.DOTALL):
-        with suppress(ValueError):
-            cell = json.loads(cell)
-    items = (
-        list(cell) if isinstance(cell, Iterable) and not isinstance(cell, str | bytes | bytearray | Mapping) else [cell]
-    )
-    return [item for item in items if not (is_null(item) or (isinstance(item, str) and not item.strip()))]
+    """The documents that a cell holds: none, one, or a list, which a CSV file has as JSON or as Python prints it."""
+    if isinstance(cell, str) and re.fullmatch(r"""\s*\[\s*(["'].*)?\]\s*""", cell, re.DOTALL):
+        for read in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, RecursionError):
+                return cell_items(read(cell.strip()))
+    is_one = isinstance(cell, str | bytes | bytearray | Mapping)
+    return [item for item in (cell if isinstance(cell, Iterable) and not is_one else [cell]) if not _is_blank(item)]
 
 
 def attached(item: object, folder: Path) -> Part:

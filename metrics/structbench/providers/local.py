@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -93,14 +94,20 @@ def takes_pictures(name: str) -> bool:
     return _loads_as(name, "MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING")
 
 
+def _is_only_for_vision(name: str) -> bool:
+    """An adapter has no config of its own, and still loads as a language model."""
+    with suppress(InputError):
+        return takes_pictures(name) and not _loads_as(name, "MODEL_FOR_CAUSAL_LM_MAPPING")
+    return False
+
+
 class LocalModel:
     def __init__(self, name: str, with_pictures: Callable[[list[Message]], list[Message]] | None = None) -> None:
         """`with_pictures` puts the pictures into a request's messages, if any request has some."""
         self._name, self._with_pictures, self._processor = name, with_pictures or list, None
-        sees = takes_pictures(name)
-        if with_pictures and not sees:
+        if with_pictures and not takes_pictures(name):
             raise InputError(f"{name} reads only text, and the tasks hold pictures or PDFs; choose a vision model")
-        if with_pictures or (sees and not _loads_as(name, "MODEL_FOR_CAUSAL_LM_MAPPING")):
+        if with_pictures or _is_only_for_vision(name):
             self._processor, self._model = load_vision(name)
             self._tokenizer = self._processor.tokenizer
         else:

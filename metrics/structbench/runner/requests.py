@@ -126,6 +126,12 @@ def _request(settings: Settings, row: Row, examples: _Examples, restorable: bool
     return Request(row, {key: value for key, value in body.items() if value is not None}, altered)
 
 
+def unchecked_requests(settings: Settings, dataset: Dataset, rows: list[Row], restorable: bool = True) -> list[Request]:
+    """For rows that may be only a few of a run's, so that a setting need not apply to any of them."""
+    examples = _Examples(dataset, settings.few_shot)
+    return [_request(settings, row, examples, restorable) for row in rows]
+
+
 def build_requests(
     settings: Settings, dataset: Dataset, restorable: bool = True, rows: list[Row] | None = None
 ) -> list[Request]:
@@ -135,10 +141,9 @@ def build_requests(
     """
     if settings.constrained and settings.tools == "answer":
         raise InputError("--constrained and --tools answer are two ways to pass the schema; choose one")
-    examples = _Examples(dataset, settings.few_shot)
     if rows is None:
         rows = dataset.sample(settings.configs, settings.split, settings.limit, settings.levels)
-    requests = [_request(settings, row, examples, restorable) for row in rows]
+    requests = unchecked_requests(settings, dataset, rows, restorable)
     if requests and settings.constrained and not any(request.constrained for request in requests):
         raise InputError(
             "--constrained needs rows that take bare JSON with a schema, such as jsonschema-easy or ifparse-all"
