@@ -5,16 +5,18 @@ until its mean is known to within `MARGIN`, so its cost does not grow with the n
 """
 
 import hashlib
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.reply import Reply
-from ..core.rows import WITH_PROMPT, Row, column_text, row_hash
+from ..core.rows import WITH_PROMPT, Row, column_text
 from ..core.values import is_null
 from ..core.vision import Vision
 from ..engine import NO_VISION, score_with
+from ..schema.hashes import hash_as_written
 from ..tasks.shortcuts import Shortcut
 from ..tasks.table import TASK_TYPES
 from .intervals import Average
@@ -42,13 +44,15 @@ class _Trial:
     answer: Shortcut
     taken: int = 0
     values: list[float] = field(default_factory=list)
+    # Whether it had an answer to any of them. It gets 0 for the others.
+    applies: bool = False
 
     @property
     def mean(self) -> float:
         return math.fsum(self.values) / max(len(self.values), 1)
 
     def needs_rows(self, to_beat: float) -> bool:
-        if not (count := len(self.values)):
+        if not (count := len(self.values)) or not self.applies:
             return True
         mean = self.mean
         # Values that all agree still leave room for 3 in `count` that don't.
@@ -64,14 +68,18 @@ def _run(trials: Sequence[_Trial], rows: Sequence[Row], rules: str, vision: Visi
             for row in rows[trial.taken : trial.taken + _STEP]:
                 trial.taken += 1
                 answer = trial.answer(row)
-                value = None if answer is None else score_with(Reply(kind.wrap(answer)), row, rules, vision).value
+                value = 0.0 if answer is None else score_with(Reply(kind.wrap(answer)), row, rules, vision).value
                 if value is not None:
                     trial.values.append(value)
+                    trial.applies |= answer is not None
         best = max(trial.mean for trial in trials)
 
 
 def _always(answer: str) -> Shortcut:
     return lambda row: answer
+
+
+_NEVER = _Trial(lambda row: None, taken=1, values=[0.0])
 
 
 class _Figures(NamedTuple):
@@ -98,7 +106,7 @@ class _Sample:
         name = str(self._seen if is_null(row.get("id")) or row["id"] == "" else row["id"])
         digest = hashlib.blake2s(name.encode("utf-8", "surrogatepass"), digest_size=6).digest()
         if (rank := int.from_bytes(digest) / 2**48) < self._share:
-            self._rows[rank, row_hash(row)] = {column: row.get(column) for column in WITH_PROMPT}
+            self._rows[rank, hash_as_written(row)] = {column: row.get(column) for column in WITH_PROMPT}
             if len(self._rows) >= 2 * TASK_TYPES[self.task_type].baseline_rows:
                 self.rows()
 
@@ -123,13 +131,18 @@ class _Sample:
         return _Figures(benchmark, trials, len(rows) / self._share, best and kind.wrap(best))
 
 
-def _means(parts: Iterable[_Figures]) -> dict[str, float | None]:
-    averages = {name: Average() for name in BASELINES}
-    for part in parts:
-        for name, trial in part.trials.items():
-            if trial.values:
-                averages[name].add(part.benchmark, trial.mean, round(part.rows * len(trial.values) / trial.taken))
-    return {name: average.mean if average.rows else None for name, average in averages.items()}
+def _means(subsets: Collection[Sequence[_Figures]]) -> dict[str, float | None]:
+    """Over all the rows of these subsets. None for a baseline that has no answer to any row of one of them."""
+    means: dict[str, float | None] = dict.fromkeys(BASELINES)
+    for name in BASELINES:
+        if subsets and all(any(part.trials.get(name, _NEVER).applies for part in parts) for parts in subsets):
+            average = Average()
+            for part in itertools.chain(*subsets):
+                trial = part.trials.get(name, _NEVER)
+                if rows := round(part.rows * len(trial.values) / trial.taken):
+                    average.add(part.benchmark, trial.mean, rows)
+            means[name] = average.mean
+    return means
 
 
 class Baselines:
@@ -150,10 +163,10 @@ class Baselines:
         return any(TASK_TYPES[task_type].visual for _, task_type in self._samples)
 
     def means(self, rules: str) -> dict[str, float | None]:
-        """Each is over the rows that the baseline applies to, and None if there are none. Pictures are left out."""
+        """Each is over all the rows, and None if it has an answer to none. Pictures are left out."""
         benchmarks = benchmarks_of(self._samples)
         samples = ((part, sample) for part, sample in self._samples.items() if not TASK_TYPES[part[1]].visual)
-        return _means(sample.figures(benchmarks[part], rules, NO_VISION) for part, sample in samples)
+        return _means([[sample.figures(benchmarks[part], rules, NO_VISION) for part, sample in samples]])
 
     def annotate(self, summary: Summary, rules: str, vision: Vision = NO_VISION) -> None:
         """Adds `baselines` to a summary and to each of its subsets."""
@@ -163,7 +176,13 @@ class Baselines:
             if not TASK_TYPES[task_type].visual or (vision.judge and summary["subsets"][subset]["score"] is not None):
                 found.setdefault(subset, []).append(sample.figures(benchmarks[subset, task_type], rules, vision))
         for subset, parts in found.items():
-            if any(trial.values for part in parts for trial in part.trials.values()):
-                summary["subsets"][subset]["baselines"] = _means(parts) | {"constant_answer": parts[0].constant_answer}
+            if any(trial.applies for part in parts for trial in part.trials.values()):
+                summary["subsets"][subset]["baselines"] = _means([parts]) | {
+                    "constant_answer": parts[0].constant_answer
+                }
         if found:
-            summary["baselines"] = _means(part for parts in found.values() for part in parts)
+            # A subset in which no reply can be judged is no part of the score either.
+            judged = [
+                parts for name, parts in found.items() if set(summary["subsets"][name]["reasons"]) != {"bad_task"}
+            ]
+            summary["baselines"] = _means(judged)
