@@ -4,6 +4,7 @@ from importlib import metadata
 
 # What the modules import, and the requirement that provides it. `evaluate.load` names any that is absent.
 IMPORTS = {
+    "babel": "babel",
     "datasets": "datasets",
     "numpy": "datasets",
     "pandas": "datasets",
