@@ -1,7 +1,7 @@
 import pandas
 import pytest
 
-from structbench.scoring.stats.paired import holm
+from structbench.scoring.stats.signs import holm
 from structbench.scoring.tasks.table import right_answer
 from tests.support.command import rows_of, run, write_replies
 
@@ -31,9 +31,9 @@ def test_the_p_value_is_mcnemars_whatever_the_ties(built, passing):
     (found,) = run("compare", *files, "--dataset", built, "--json").json()["comparisons"]
     assert (found["better"], found["worse"], found["tied"], len(found["flipped"])) == (8, 1, 17, 9)
     # The chance of a split of 9 flips that is at least as uneven as 8 to 1.
-    assert found["p_value"] == pytest.approx(2 * (1 + 9) / 2**9, abs=0.006)
+    assert found["p_value"] == pytest.approx(2 * (1 + 9) / 2**9)
     assert 0 < found["ci95"][0] < found["difference"] == pytest.approx(7 / 26)
-    assert "B is better" in run("compare", *files, "--dataset", built).out
+    assert "b is better than a" in run("compare", *files, "--dataset", built).out
     assert len(run("compare", *files, files[0], "--dataset", built, "--json").json()["comparisons"]) == 3
 
 
@@ -48,8 +48,8 @@ def test_stored_results_compare_only_under_one_signature(built, passing, tmp_pat
     assert "No difference" in run("compare", tmp_path / "both.csv", tmp_path / "strict.parquet").out
     assert run("compare", tmp_path / "published.jsonl", tmp_path / "strict.parquet").refused("signatures differ")
     older = tmp_path / "older.csv"
-    older.write_text((tmp_path / "both.csv").read_text().replace("scorer:4", "scorer:0"))
-    assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:4")
+    older.write_text((tmp_path / "both.csv").read_text().replace("scorer:5", "scorer:0"))
+    assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:5")
 
 
 def test_results_saved_by_a_spreadsheet(built, passing, tmp_path):

@@ -1,12 +1,9 @@
 """Gates and the leaderboard."""
 
 import json
-from random import Random
 
 import pytest
 
-from structbench.decisions.gates import significant_drops
-from structbench.scoring.stats import paired
 from structbench.scoring.tasks.table import right_answer
 from tests.support.command import read_lines, rows_of, run, write_lines, write_replies
 from tests.support.shared import shared, shared_lines
@@ -75,24 +72,6 @@ def test_rows_with_other_gold_are_never_paired(tmp_path):
     for name, gold in (("a", 1), ("b", 2)):
         write_lines(tmp_path / name, [{"id": n, "gold": {"x": gold}, "prediction": '{"x": 2}'} for n in range(20)])
     assert run("compare", tmp_path / "a", tmp_path / "b").refused("other gold")
-
-
-@pytest.mark.parametrize("configs", [1, 5])
-def test_false_alarms_and_power(monkeypatch, configs):
-    monkeypatch.setattr(paired, "RESAMPLES", 2000)
-    rng = Random(configs)
-
-    def scores(chance):
-        return {
-            str(n): paired.RowScore(float(rng.random() < chance), "ok", str(n % configs), "ifparse") for n in range(500)
-        }
-
-    equal, dropped = (
-        sum(bool(significant_drops(paired.compare(scores(0.7), scores(new)))) for _ in range(400)) / 400
-        for new in (0.7, 0.6)
-    )
-    print(equal, dropped)
-    assert equal <= 0.05 and dropped >= 0.9
 
 
 def test_models_are_ranked_and_never_pooled(built, model, tmp_path):

@@ -1,83 +1,115 @@
-"""Say whether one run beats another."""
+"""Say whether one run beats another, overall, in each config and in each field."""
 
+import html
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from ..errors import InputError
-from ..files.display import as_text, html_table, number, table
+from ..files.display import html_table, number, table
+from ..results.prices import Price, dollars
 from ..results.results import Results
 from ..scoring.stats import paired
-from ..scoring.stats.intervals import weighted_mean
-from ..scoring.stats.paired import Paired, RowScore, ScoreChange
+from ..scoring.stats.paired import Change, Paired, ScoreChange
+from ..scoring.stats.signs import holm
+from .drops import Tested, significant_drops
+from .runs import COST_UNIT, SIGNIFICANT, RunRows, priced, read_rows, shared_signature, telling_files
+from .wording import OTHER_GOLD, causes, listed, notes, p_text, rows
 
-SIGNIFICANT = 0.05
+_FIELDS_SHOWN = 20
+# Longer names, both together, would push a table's last columns out of sight.
+_HEADER_ROOM = 30
+
+Grid = tuple[list[str], list[list[object]]]
 
 
 class RunPair(Paired):
+    # The files, and the names that the text gives them.
     runs: list[str]
+    models: list[str]
     # The p-value, allowing for the number of pairs compared.
     p_holm: float
+    # Dollars for 1,000 rows, where that is known.
+    costs: list[float | None]
+    # The rows of either run on which a reply can be judged, and by cause those of them that could not be compared.
+    rows: int
+    left_out: dict[str, int]
+    # The configs of which no row could be compared.
+    subsets_left_out: list[str]
 
 
-def row_scores(results: Results, rules: str | None) -> dict[str, RowScore]:
-    """Each row that counts in the summary, at the mean of its samples."""
-    means, subsets = {}, results.summary(rules)["subsets"]
-    scored = (one for one in results.records(results.under(rules)[1]) if subsets[one.subset]["score"] is not None)
-    for name, samples in itertools.groupby(scored, lambda result: result.id):
-        values, worst = Counter[float](), None
-        for one in samples:
-            if one.value is not None:
-                values[one.value] += 1
-                found = RowScore(one.value, one.reason, one.subset, one.task_type, one.row_hash)
-                worst = min(found, worst or found, key=lambda score: (score.value, score.reason))
-        if worst:
-            means[name] = worst._replace(value=weighted_mean(values))
-    return means
+def place(test: Tested) -> str:
+    if test.field is None:
+        return f"in {test.subset}" if test.subset else "overall"
+    return f"in the field {test.field}" + (f" of {test.subset}" if test.subset else "")
 
 
-def shared_signature(runs: Sequence[Results], rules: str | None) -> str:
-    signatures: list[str] = [run.summary(rules)["signature"] for run in runs]
-    if len(set(signatures)) > 1:
-        listed = [f"  {run.files[0]}: {signature}" for run, signature in zip(runs, signatures, strict=True)]
-        raise InputError(
-            "the runs' signatures differ, so their numbers do not compare; score them again alike:", *listed
-        )
-    return signatures[0]
+def _sides(pair: RunPair) -> list[str]:
+    return pair["models"] if len("".join(pair["models"])) <= _HEADER_ROOM else ["before", "after"]
 
 
-def _grid(pair: RunPair) -> tuple[list[str], list[list[object]]]:
-    parts: dict[str, ScoreChange] = pair["subsets"] | ({"overall": pair} if len(pair["subsets"]) > 1 else {})
-    lines: list[list[object]] = [
-        [name, f"{part['n']:,}", *map(number, part["scores"]), f"{part['difference']:+.3f}",
-         "{:+.3f} to {:+.3f}".format(*part["ci95"]), f"{part['p_value']:.4f}", part["better"], part["worse"], part["tied"]]
-        for name, part in parts.items()
-    ]  # fmt: skip
-    return ["subset", "rows", "A", "B", "B - A", "95% CI", "p", "better", "worse", "tied"], lines
+def _figures(change: Change) -> list[object]:
+    return [f"{change['n']:,}", *map(number, change["scores"]), f"{change['difference']:+.3f}"]
 
 
-def _verdicts(pair: RunPair) -> Iterator[str]:
-    if not pair["flipped"]:
-        yield "No difference: every row scores the same."
-    else:
-        better = f"{'B' if pair['difference'] > 0 else 'A'} is better"
-        verdict = better if pair["p_holm"] < SIGNIFICANT else "Neither is shown to be better"
-        yield f"{verdict} (p = {pair['p_holm']:.4f}, allowing for the number of pairs compared)."
-    if pair["p_holm"] >= SIGNIFICANT:
-        yield f"These {pair['n']:,} rows could have shown a difference of about {pair['detectable']:.3f} or more."
-    if pair["changed"]:
-        yield f"{pair['changed']:,} rows are left out, since their schema or gold differs between the runs."
-    if pair["unpaired"]:
-        yield f"{pair['unpaired']:,} rows are left out, since only one of the two runs scored them."
+def _tests(change: Change) -> list[object]:
+    return [p_text(change["p_value"]), f"{change['better']:,}", f"{change['worse']:,}"]
 
 
-def _flipped(pair: RunPair, show: int) -> tuple[list[str], list[list[str]]]:
+def _scores(pair: RunPair) -> Grid:
+    parts: list[tuple[str, ScoreChange]] = [("overall", pair)] if len(pair["subsets"]) > 1 else []
     lines = [
+        [name, *_figures(part), "{:+.3f} to {:+.3f}".format(*part["ci95"]), *_tests(part)]
+        for name, part in (*parts, *pair["subsets"].items())
+    ]
+    return ["config", "rows", *_sides(pair), "change", "95% CI", "p", "better", "worse"], lines
+
+
+def _fields(pair: RunPair) -> Grid:
+    """Of many fields, those with a significant drop are shown before all others, and the unchanged after."""
+    fields, dropped = pair["fields"], [test.change for test in significant_drops(pair)]
+    wanted = sorted(fields, key=lambda field: (field not in dropped, field["tied"] == field["n"]))[:_FIELDS_SHOWN]
+    lines = [
+        [f"{field['subset']}: " * (len(pair["subsets"]) > 1) + field["field"], *_figures(field), *_tests(field)]
+        for field in fields
+        if field in wanted
+    ]
+    title = "field" if len(lines) == len(fields) else f"field ({len(lines)} of {len(fields):,})"
+    return [title, "rows", *_sides(pair), "change", "p", "better", "worse"], lines
+
+
+def _flipped(pair: RunPair, show: int) -> Grid:
+    lines: list[list[object]] = [
         [row["id"], *(f"{number(value)} {reason}" for value, reason in zip(row["values"], row["reasons"], strict=True))]
         for row in pair["flipped"][:show]
     ]
-    return [f"flipped ({len(lines)} of {len(pair['flipped']):,})", "A", "B"], lines
+    return [f"changed row ({len(lines)} of {len(pair['flipped']):,})", *_sides(pair)], lines
+
+
+def _verdicts(pair: RunPair, pairs: int) -> Iterator[str]:
+    (first, second), size = pair["models"], abs(pair["difference"])
+    evidence = p_text(pair["p_holm"], "p") + (f", allowing for {pairs} pairs" if pairs > 1 else "")
+    if pair["p_holm"] < SIGNIFICANT:
+        yield f"{second} is {'better' if pair['difference'] > 0 else 'worse'} than {first} by {size:.3f} ({evidence})."
+    else:
+        if pair["flipped"]:
+            yield f"Neither {first} nor {second} is shown to be better overall ({evidence})."
+        else:
+            yield f"No difference: {first} and {second} score the same on the {rows(pair['n'])} compared."
+        if drops := [place(test) for test in significant_drops(pair) if test.subset or test.field is not None]:
+            yield f"But {second} is worse {listed(drops)}."
+        if 2 * 0.5 ** pair["n"] >= SIGNIFICANT:
+            yield "So few rows could not have shown any difference."
+        else:
+            yield f"These {rows(pair['n'])} could have shown a difference of about {pair['detectable']:.3f} or more."
+    if lost := Counter(pair["left_out"]):
+        yield f"{lost.total():,} of {rows(pair['rows'])} could not be compared ({causes(lost)})."
+    if any(cost is not None for cost in pair["costs"]):
+        before, after = ("not known" if cost is None else dollars(cost) for cost in pair["costs"])
+        yield f"The cost {COST_UNIT} is {before} for {first} and {after} for {second}."
+    if _sides(pair) != pair["models"]:
+        yield f"Before is {first}, and after is {second}."
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,48 +139,87 @@ class Comparison:
         """What `structbench compare --json` prints."""
         return asdict(self)
 
-    def text(self, show: int = 10, markdown: bool = False) -> str:
-        """`show` is the number of flipped rows to list."""
-        blocks = []
+    def _parts(self, show: int) -> Iterator[tuple[list[str], list[Grid]]]:
         for pair in self.comparisons:
-            names = [f"{side}: {as_text(name, markdown)}" for side, name in zip("AB", pair["runs"], strict=True)]
-            blocks += [
-                "  \n".join(names) if markdown else "\n".join(names),
-                table(*_grid(pair), markdown),
-                "\n".join(_verdicts(pair)),
-            ]
-            blocks += [table(*_flipped(pair, show), markdown)] if show and pair["flipped"] else []
-        return "\n\n".join([*blocks, f"Signature: {as_text(self.signature, markdown)}"])
+            grids = [grid for grid in (_scores(pair), _fields(pair), _flipped(pair, show)) if grid[1]]
+            yield list(_verdicts(pair, len(self.comparisons))), grids
+
+    def text(self, show: int = 10, markdown: bool = False) -> str:
+        """`show` is the number of changed rows to list."""
+        blocks = []
+        for verdicts, grids in self._parts(show):
+            blocks += [notes(verdicts, markdown), *(table(*grid, markdown) for grid in grids)]
+        return "\n\n".join([*blocks, notes([f"Signature: {self.signature}"], markdown)])
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_html_(self) -> str:
         return "".join(
-            html_table(["A", "B"], [pair["runs"]]) + html_table(*_grid(pair)) + f"<p>{' '.join(_verdicts(pair))}</p>"
-            for pair in self.comparisons
+            f"<p>{html.escape(' '.join(verdicts))}</p>" + "".join(itertools.starmap(html_table, grids))
+            for verdicts, grids in self._parts(show=0)
         )
 
 
-def check_shared_rows(first: object, second: object, before: dict[str, RowScore], after: dict[str, RowScore]) -> None:
-    if before.keys().isdisjoint(after):
-        raise InputError(f"{first} and {second} have no scored row in common; run both on the same config and split")
-    if not paired.paired_rows(before, after):
+@dataclass(frozen=True, kw_only=True)
+class Side:
+    name: str
+    file: str
+    rows: RunRows
+    # The configs that have rows on which a reply can be judged.
+    subsets: frozenset[str] = frozenset()
+
+
+def _cause(row: str, sides: tuple[Side, Side], is_paired: bool) -> str | None:
+    for side in sides:
+        if row not in side.rows.hashes or row in side.rows.unscored:
+            return f"{side.rows.unscored.get(row, 'missing')} in {side.name}"
+    return None if is_paired else OTHER_GOLD
+
+
+def compare_sides(first: Side, second: Side) -> RunPair:
+    before, after = first.rows, second.rows
+    if before.scores.keys().isdisjoint(after.scores):
+        raise InputError(f"{first.file} and {second.file} have no scored row in common; run both on the same rows")
+    if not (pairs := paired.paired_rows(before.scores, after.scores)):
         raise InputError(
-            f"{first} and {second} were scored against other gold or schemas on every row; score both against one dataset"
+            f"{first.file} and {second.file} were scored against other gold or schemas on every row; "
+            "score both against one dataset"
         )
+    judged = {row for side in (before, after) for row in side.hashes if side.unscored.get(row) != "bad_task"}
+    lost = Counter(cause for row in sorted(judged) if (cause := _cause(row, (first, second), row in pairs)))
+    found = paired.compare(before.scores, after.scores)
+    return {
+        "runs": [first.file, second.file],
+        "models": [first.name, second.name],
+        **found,
+        "p_holm": found["p_value"],
+        "costs": [before.cost(pairs), after.cost(pairs)],
+        "rows": len(judged),
+        "left_out": dict(lost),
+        "subsets_left_out": sorted((first.subsets | second.subsets) - found["subsets"].keys()),
+    }
 
 
-def compare(*runs: Results, rules: str | None = None) -> Comparison:
+def _side(name: str, run: Results, rules: str | None) -> Side:
+    subsets = run.summary(rules)["subsets"]
+    judged = frozenset(subset for subset, part in subsets.items() if set(part["reasons"]) != {"bad_task"})
+    return Side(name=name, file=str(run.files[0]), rows=read_rows(run, rules, with_fields=True), subsets=judged)
+
+
+def compare(*runs: Results, rules: str | None = None, price: Price | None = None) -> Comparison:
     """Test each pair of runs over the rows that both scored. The rules are by default strict."""
     if len(runs) < 2:
-        raise InputError("name at least two runs: structbench compare A B")
+        raise InputError("name at least two runs: structbench compare BASE NEW")
     signature = shared_signature(runs, rules)
-    scored = [(str(run.files[0]), row_scores(run, rules)) for run in runs]
-    pairs: list[RunPair] = []
-    for (first, before), (second, after) in itertools.combinations(scored, 2):
-        check_shared_rows(first, second, before, after)
-        pairs.append({"runs": [first, second], **paired.compare(before, after), "p_holm": 1.0})
-    for pair, adjusted in zip(pairs, paired.holm([pair["p_value"] for pair in pairs]), strict=True):
+    names = [file or run.model for run, file in zip(runs, telling_files(runs), strict=True)]
+    names = [f"{name} ({at + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)]
+    sides = [_side(name, run, rules) for name, run in zip(names, priced(runs, names, price), strict=True)]
+    pairs = list(itertools.starmap(compare_sides, itertools.combinations(sides, 2)))
+    for pair, adjusted in zip(pairs, holm([pair["p_value"] for pair in pairs]).tolist(), strict=True):
         pair["p_holm"] = adjusted
     return Comparison(signature, paired.SEED, paired.RESAMPLES, pairs)
+
+
+def row_scores(results: Results, rules: str | None) -> dict[str, paired.RowScore]:
+    return read_rows(results, rules).scores

@@ -1,140 +1,233 @@
-"""Rank models on the rows that they share."""
+"""Rank models on one set of rows, and show the result."""
 
-import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import html
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from ..errors import InputError
-from ..files.display import as_text, html_table, number, table
+from ..files.display import html_table, number, table
+from ..results.prices import Price, dollars
 from ..results.results import Results
 from ..results.tables import amount, interval
+from ..results.totals import Totals
+from ..scoring.core.rows import is_own
 from ..scoring.core.version import RULE_SETS
-from ..scoring.stats import paired
 from ..scoring.stats.baselines import BASELINES
+from ..scoring.stats.paired import RowScore, average
 from ..scoring.stats.summary import Summary
-from .comparison import SIGNIFICANT, check_shared_rows, row_scores, shared_signature
+from .coverage import board_rows, lacking, why_unranked
+from .ranking import Decision, beaten_by, decide
+from .runs import COST_UNIT, RunRows, priced, read_rows, shared_signature, telling_files
+from .wording import causes, listed, notes, rows
 
-_FIGURES = ("score", "ci95", "n", "unscored")
-_USAGE = {
-    "cost_per_right_answer": "cost per right answer",
-    "latency_median": "median latency",
-    "tokens_per_reply": "tokens per reply",
-}
+_USAGE = {"tokens_per_reply": "tokens per reply", "latency_median": "median latency"}
 
-
-def _names(runs: Sequence[Results]) -> list[str]:
-    """Runs of one model are told apart by their files."""
-    models = [run.model for run in runs]
-    names = [run.model if models.count(run.model) == 1 else f"{run.model} ({run.files[0]})" for run in runs]
-    if len(set(names)) < len(names):
-        raise InputError(f"{max(names, key=names.count)} is given twice; name each run once")
-    return names
+Lines = tuple[list[str], list[list[str]]]
 
 
-def _entry(name: str, run: Results, rules: str) -> Summary:
-    summary = run.summary(rules)
-    summaries = run.summaries() | {rules: summary}
-    usage = summary.get("usage", {})
-    if usage.get("replies"):
-        usage["tokens_per_reply"] = round((usage["prompt_tokens"] + usage["completion_tokens"]) / usage["replies"])
-    return {
-        "model": name,
-        "rank": 1,
-        **{figure: summary[figure] for figure in _FIGURES},
-        **{other: {figure: part[figure] for figure in _FIGURES} for other, part in summaries.items()},
-        "subsets": {
-            subset: {figure: part[figure] for figure in _FIGURES}
-            | {other: summaries[other]["subsets"][subset]["score"] for other in summaries}
-            for subset, part in summary["subsets"].items()
-        },
-        "usage": usage,
-        "beaten_by": [],
-    }
+class Baseline(NamedTuple):
+    name: str
+    meaning: str
+    score: float
 
 
-@dataclass(frozen=True, repr=False)
+def _lines(columns: Mapping[str, Sequence[str]]) -> Lines:
+    return list(columns), list(map(list, zip(*columns.values(), strict=True)))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Leaderboard:
-    """`models` has an entry for each, best first, and `runs` their results in the same order."""
+    """`models` has an entry for each, best first and the unranked last. `runs` and `row_scores` are in the same order."""
 
+    decision: Decision
     rules: str
     signature: str
     models: list[Summary]
     # Of the rule set that ranks. Empty if earlier releases stored all the results, since those hold no tasks.
     baselines: dict[str, float]
-    # The rows that every model has scored.
+    # How many rows the models are ranked on.
     shared_rows: int
     runs: list[Results]
+    # Those of these rows that each model has a score for.
+    row_scores: list[dict[str, RowScore]]
 
     def to_dict(self) -> dict[str, object]:
         """What `structbench leaderboard --json` prints."""
-        return {name: getattr(self, name) for name in ("models", "rules", "signature", "baselines", "shared_rows")}
+        names = ("models", "rules", "signature", "baselines", "shared_rows")
+        return {"decision": asdict(self.decision), "cost_unit": f"$ {COST_UNIT}"} | {
+            name: getattr(self, name) for name in names
+        }
 
     @property
     def subsets(self) -> list[str]:
-        return sorted({subset for entry in self.models for subset in entry["subsets"]})
+        ranked = [entry for entry in self.models if entry["rank"]]
+        return sorted({subset for entry in ranked or self.models for subset in entry["subsets"]})
 
-    def grid(self, with_subsets: bool = True) -> tuple[list[str], list[list[str]]]:
+    @property
+    def baseline(self) -> Baseline | None:
+        """The highest."""
+        found = (Baseline(name, BASELINES[name], score) for name, score in self.baselines.items())
+        return max(found, key=lambda baseline: baseline.score, default=None)
+
+    def grid(self, with_subsets: bool = True) -> Lines:
         entries = self.models
-        columns = [
-            ("rank", [str(entry["rank"]) for entry in entries]),
-            ("model", [entry["model"] for entry in entries]),
-            (self.rules, [number(entry["score"]) for entry in entries]),
-            ("95% CI", list(map(interval, entries))),
-        ]
+        columns = {
+            "rank": [str(entry["rank"] or "-") for entry in entries],
+            "model": [entry["model"] for entry in entries],
+            self.rules: [number(entry["score"]) for entry in entries],
+            "95% CI": list(map(interval, entries)),
+        }
+        if any(entry["cost"] is not None for entry in entries):
+            columns[f"cost {COST_UNIT}"] = [dollars(entry["cost"]) for entry in entries]
         for rules in RULE_SETS:
             if rules != self.rules and any(rules in entry for entry in entries):
-                columns.append((rules, [number(entry.get(rules, {}).get("score")) for entry in entries]))
-        for name in self.subsets if with_subsets and len(self.subsets) > 1 else ():
-            columns.append((name, [number(entry["subsets"].get(name, {}).get("score")) for entry in entries]))
-        columns.append(("scored", [f"{entry['n'] - entry['unscored']:,} of {entry['n']:,}" for entry in entries]))
+                columns[rules] = [number(entry.get(rules, {}).get("score")) for entry in entries]
+        if any(entry["rows"] < self.shared_rows for entry in entries):
+            columns["rows"] = [f"{entry['rows']:,}" for entry in entries]
         for name, title in _USAGE.items():
             if any(name in entry["usage"] for entry in entries):
-                columns.append((title, [amount(name, entry["usage"].get(name)) for entry in entries]))
-        headers, cells = zip(*columns, strict=True)
-        return list(headers), list(map(list, zip(*cells, strict=True)))
+                columns[title] = [amount(name, entry["usage"].get(name)) for entry in entries]
+        for name in self.subsets if with_subsets and len(self.subsets) > 1 else ():
+            title = f"config {name}" if name in columns else name
+            columns[title] = [number(entry["subsets"].get(name, {}).get("score")) for entry in entries]
+        return _lines(columns)
 
     def remarks(self) -> Iterator[str]:
-        yield "Rank is 1 plus the number of models that are significantly better on the rows that both scored."
-        if len({entry["n"] - entry["unscored"] for entry in self.models}) > 1:
-            yield f"Each score is over that model's own rows, and {self.shared_rows:,} rows are common to all."
-        if self.baselines:
-            figures = "; ".join(f"{BASELINES[name]} {number(value)}" for name, value in self.baselines.items())
-            yield f"Baselines, {self.rules}: {figures}."
+        ranked = [entry for entry in self.models if entry["rank"]]
+        for entry in self.models[len(ranked) :]:
+            yield f"{entry['model']} is not ranked, since {entry['unranked']}."
+        if short := [f"{entry['model']} ({causes(Counter(entry['lacks']))})" for entry in ranked if entry["lacks"]]:
+            yield f"A row without a score counts as 0, for {listed(short)}."
+        if extra := [f"{entry['extra_rows']:,} of {entry['model']}" for entry in ranked if entry["extra_rows"]]:
+            yield f"Rows that other models lack, or have other gold for, are left out: {listed(extra)}."
+        if len(ranked) > 1:
+            yield f"Rank is 1 plus the number of models that are significantly better on the same {rows(self.shared_rows)}."
+        if baseline := self.baseline:
+            yield f"The highest baseline is {baseline.meaning}, at {number(baseline.score)}."
         yield f"Signature: {self.signature}"
 
     def text(self, markdown: bool = False) -> str:
-        remarks = (as_text(remark, markdown) for remark in self.remarks())
-        return f"{table(*self.grid(), markdown)}\n\n" + ("\n\n" if markdown else "\n").join(remarks)
+        grid = table(*self.grid(), markdown, keys=2)
+        return "\n\n".join([notes([self.decision.sentence], markdown), grid, notes(list(self.remarks()), markdown)])
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_html_(self) -> str:
-        return html_table(*self.grid())
+        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self.remarks())
+        return f"<p>{html.escape(self.decision.sentence)}</p>{html_table(*self.grid())}{remarks}"
 
 
-def leaderboard(*runs: Results, rules: str | None = None) -> Leaderboard:
+def _figures(scores: Collection[RowScore], counted: Summary) -> Summary:
+    """The score of these rows, and how many replies the run's own summary counts."""
+    found = average(scores).estimate() if scores else None
+    figures = {"score": found.mean if found else None, "ci95": [found.low, found.high] if found else None}
+    return figures | {name: counted.get(name, 0) for name in ("n", "unscored")}
+
+
+class _Model:
+    """One run, set against the board's rows."""
+
+    def __init__(self, name: str, run: Results, own: RunRows, board: Mapping[str, RowScore]) -> None:
+        self.name, self.run, self.own, self._board = name, run, own, board
+        self.lacks = lacking(own, board)
+        self.unranked = why_unranked(own, self.lacks.values(), len(board))
+        self.scores = {row: own.scores[row] for row in board if row not in self.lacks}
+
+    def counted(self, scores: Mapping[str, RowScore]) -> list[RowScore]:
+        """A ranked model gets 0 for the rows that it lacks, so that failing on hard rows never helps it."""
+        if self.unranked:
+            return list(scores.values())
+        return [
+            zero if row in self.lacks else scores[row]
+            for row, zero in self._board.items()
+            if row in self.lacks or row in scores
+        ]
+
+    def entry(self, rules: str, others: Collection[str]) -> Summary:
+        summary, usage = self.run.summary(rules), self.run.summary(rules).get("usage", {})
+        if usage.get("replies"):
+            usage["tokens_per_reply"] = round((usage["prompt_tokens"] + usage["completion_tokens"]) / usage["replies"])
+        figures: dict[str, Summary] = {}
+        subsets: dict[str, Summary] = {}
+        for name in (rules, *(other for other in others if other in self.run.rules)):
+            counted = self.counted((self.own if name == rules else read_rows(self.run, name)).scores)
+            figures[name], parts = _figures(counted, self.run.summary(name)), defaultdict(list)
+            for row in counted:
+                parts[row.subset].append(row)
+            for subset in sorted(parts):
+                part = _figures(parts[subset], summary["subsets"].get(subset, {}))
+                if name == rules or subset in subsets:
+                    subsets.setdefault(subset, part)[name] = part["score"]
+        return {
+            "model": self.name,
+            "rank": None,
+            "unranked": self.unranked,
+            **figures[rules],
+            "cost": self.own.cost(self.own.scores if self.unranked else self.scores),
+            "rows": len(self.scores),
+            "lacks": dict(Counter(self.lacks.values())),
+            "extra_rows": len(self.own.scores.keys() - self._board.keys()),
+            **figures,
+            "subsets": subsets,
+            "usage": usage,
+            "beaten_by": [],
+        }
+
+
+def _names(runs: Sequence[Results]) -> list[str]:
+    files = telling_files(runs)
+    names = [f"{run.model} ({file})" if file else run.model for run, file in zip(runs, files, strict=True)]
+    if len(set(names)) < len(names):
+        raise InputError(f"{max(names, key=names.count)} is given twice; name each run once")
+    return names
+
+
+def _without_replies(run: Results, rules: str, signature: str) -> Results:
+    totals = Totals()
+    totals.signatures, totals.models = {rules: signature}, run.totals.models
+    return Results(tuple, totals, run.files)
+
+
+def _other_rules(models: Sequence[_Model], rules: str) -> list[str]:
+    """A user's own tasks have no published number, unless it was asked for."""
+    first = next(models[0].run.records(rules), None)
+    is_hidden = first and is_own(first.row) and not models[0].run.rules_named
+    return [other for other in RULE_SETS if other != rules and not (is_hidden and other == "published")]
+
+
+def _baselines(ranked: Sequence[_Model], rules: str) -> dict[str, float]:
+    """From the run whose rows are nearest to the board's."""
+    nearest = sorted(ranked, key=lambda model: len(model.lacks) + len(model.own.scores) - len(model.scores))
+    found = (model.run.summary(rules, baselines=True).get("baselines") for model in nearest)
+    return {name: value for name, value in next(filter(None, found), {}).items() if value is not None}
+
+
+def leaderboard(*runs: Results, rules: str | None = None, price: Price | None = None) -> Leaderboard:
     """Rank the runs, by default under strict rules. `structbench.report` makes a page of the result."""
-    if not runs:
-        raise InputError("name at least one run: structbench leaderboard A B")
-    signature, rules = shared_signature(runs, rules), runs[0].under(rules)[1]
-    entries = [_entry(name, run, rules) for name, run in zip(_names(runs), runs, strict=True)]
-    scores = [row_scores(run, rules) for run in runs]
-    pairs = list(itertools.combinations([index for index, rows in enumerate(scores) if rows], 2))
-    for first, second in pairs:
-        check_shared_rows(entries[first]["model"], entries[second]["model"], scores[first], scores[second])
-    tests = [paired.difference(paired.paired_rows(scores[first], scores[second]).values()) for first, second in pairs]
-    for pair, test, p_value in zip(pairs, tests, paired.holm([test["p_value"] for test in tests]), strict=True):
-        worse, better = pair if test["difference"] > 0 else pair[::-1]
-        if p_value < SIGNIFICANT:
-            entries[worse]["beaten_by"].append(entries[better]["model"])
-    for entry in entries:
-        entry["rank"] = 1 + (len(entry["beaten_by"]) if entry["score"] is not None else sum(map(bool, scores)))
-    order = sorted(range(len(runs)), key=lambda index: (entries[index]["rank"], -(entries[index]["score"] or 0)))
-    most_rows_first = sorted(order, key=lambda index: -len(scores[index]))
-    with_rows = (runs[index].summary(rules, baselines=True).get("baselines") for index in most_rows_first)
-    baselines = {name: value for name, value in next(filter(None, with_rows), {}).items() if value is not None}
-    shared = len(set.intersection(*map(set, scores)))
+    if not (answered := [run for run in runs if run.rules]):
+        raise InputError("name at least one run that has replies: structbench leaderboard FILE FILE")
+    signature, rules, names = shared_signature(answered, rules), answered[0].under(rules)[1], _names(runs)
+    results = [run if run.rules else _without_replies(run, rules, signature) for run in priced(runs, names, price)]
+    own = [read_rows(run, rules) for run in results]
+    board = board_rows(own)
+    models = [_Model(name, run, found, board) for name, run, found in zip(names, results, own, strict=True)]
+    ranked = [model for model in models if not model.unranked]
+    others = _other_rules(ranked or models, rules)
+    entries = {model: model.entry(rules, others) for model in models}
+    for model, better in zip(ranked, beaten_by([model.counted(model.scores) for model in ranked]), strict=True):
+        entries[model] |= {"rank": 1 + len(better), "beaten_by": [ranked[at].name for at in better]}
+    ranked.sort(key=lambda model: (entries[model]["rank"], -entries[model]["score"]))
+    models = ranked + sorted((model for model in models if model.unranked), key=lambda model: -len(model.scores))
     return Leaderboard(
-        rules, signature, [entries[index] for index in order], baselines, shared, [runs[index] for index in order]
+        decision=decide([entries[model] for model in models], len(board)),
+        rules=rules,
+        signature=signature,
+        models=[entries[model] for model in models],
+        baselines=_baselines(ranked, rules),
+        shared_rows=len(board),
+        runs=[model.run for model in models],
+        row_scores=[model.scores for model in models],
     )

@@ -6,7 +6,7 @@ import structbench
 from structbench.scoring.core.version import RULE_SETS
 
 from .. import options
-from ..terminal import say
+from ..terminal import say, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +29,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from structbench.api import open_models
 
-    runs = open_models(progress=True, **options.keywords(args, "rules", "markdown", "json", "out", "title"))
-    board = structbench.leaderboard(*runs, rules=args.rules)
+    runs = open_models(progress=True, **options.keywords(args, "rules", "markdown", "json", "out", "title", "price"))
+    board = structbench.leaderboard(*runs, rules=args.rules, price=args.price)
     if args.out:
         structbench.report(board, args.out, title=args.title)
         say(f"Wrote {args.out}")
-    print(json.dumps(board.to_dict(), indent=2) if args.json else board.text(args.markdown))
+    if args.json or args.markdown:
+        print(json.dumps(board.to_dict(), indent=2) if args.json else board.text(markdown=True))
+    else:
+        show(board.text())
     return 0

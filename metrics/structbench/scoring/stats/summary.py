@@ -71,10 +71,9 @@ def benchmarks_of(parts: Iterable[tuple[str, str]]) -> Benchmarks:
 _Samples = Collection[tuple[Outcome, int]]
 
 
-def unscored_reason(samples: _Samples) -> str | None:
-    """Why a row counts as unscored, which it does if most of its samples are."""
-    lost = [(count, outcome.reason) for outcome, count in samples if outcome.value is None]
-    return max(lost)[1] if lost and 2 * sum(count for count, _ in lost) > sum(count for _, count in samples) else None
+def unscored_reason(lost: Counter[str], samples: int) -> str | None:
+    """Why a row counts as unscored, which it does if most of its samples are. `lost` has the reasons of those."""
+    return max(sorted(lost), key=lost.__getitem__) if 2 * lost.total() > samples else None
 
 
 class _Totals:
@@ -99,14 +98,16 @@ class _Totals:
         """A row counts once, at the mean of its samples. That is what clusters the errors by row."""
         self._task_types.add(group.task_type)
         self._rows += rows
-        if reason := unscored_reason(samples):
-            self._unscored_rows[reason] += rows
         metrics: dict[str, dict[float, int]] = defaultdict(dict)
+        lost = Counter[str]()
         for outcome, count in samples:
             self._reasons[outcome.reason] += count * rows
-            self._unscored += count * rows * (outcome.value is None)
+            lost[outcome.reason] += count * (outcome.value is None)
             for name, number in outcome.metrics:
                 metrics[name][number] = metrics[name].get(number, 0) + count
+        self._unscored += lost.total() * rows
+        if reason := unscored_reason(lost, sum(count for _, count in samples)):
+            self._unscored_rows[reason] += rows
         for name in metrics.keys() - (_OF_THE_JUDGE if unjudged else ()):
             self._metrics[name].add("", weighted_mean(metrics[name]), rows)
         if "render_score" in metrics and TASK_TYPES[group.task_type].visual:
