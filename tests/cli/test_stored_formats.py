@@ -58,9 +58,11 @@ def test_results_give_the_summary_that_their_release_gave(name):
     expected = json.loads(Path("own-summary.json" if name.startswith("own") else "summary.json").read_text())
     for rules, summary in run("score", name, "--json").json().items():
         assert summary.pop("usage") == pytest.approx(expected[rules].pop("usage"))
-        # Subsets have since gained this figure too.
-        assert all(part.pop("by_turn") == summary["by_turn"] for part in summary["subsets"].values())
-        assert summary == expected.pop(rules)
+        subsets, then = summary.pop("subsets"), expected.pop(rules)
+        # Summaries have since gained figures.
+        for name, part in then.pop("subsets").items():
+            assert {key: subsets[name][key] for key in part} == part
+        assert {key: summary[key] for key in then} == then
     assert not expected
 
 

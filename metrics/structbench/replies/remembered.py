@@ -4,7 +4,7 @@ Each line holds them in its `run`. Only the first holds those that are large, an
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ..data.dataset import Dataset
@@ -24,25 +24,28 @@ def abridged(remembered: Record) -> Record:
     return kept | {_LEFT_OUT: large} if large else kept
 
 
-def whole_run(path: Path, records: Iterable[Record]) -> Record:
-    """The first `run` that leaves nothing out, since the lines may have been sorted. Empty if they are no run's."""
+def whole_run(path: Path, records: Iterable[Record], given: Collection[str] = ()) -> Record:
+    """The first `run` that leaves out nothing but what is `given` anew, since the lines may have been sorted.
+
+    It is empty if the records are no run's.
+    """
     left_out: list[str] = []
     for record in records:
         run = record.get("run")
         if not isinstance(run, dict):
             break
-        if not (left_out := run.get(_LEFT_OUT, [])):
+        if not (left_out := [name for name in run.get(_LEFT_OUT, ()) if name not in given]):
             return run
     if left_out:
         raise InputError(
             f"{path} lacks the line that was its first, which held the run's {' and '.join(left_out)}; "
-            "put that line back, or run again into another file"
+            "put that line back, or repeat the run with all its options"
         )
     return {}
 
 
-def remembered_run(path: Path) -> Record:
-    return whole_run(path, (record for _, record in read_records(path, lambda names: "run" in names)))
+def remembered_run(path: Path, given: Collection[str] = ()) -> Record:
+    return whole_run(path, (record for _, record in read_records(path, lambda names: "run" in names)), given)
 
 
 def dataset_of_run(run: Record, given: TaskInputs) -> Dataset:

@@ -1,22 +1,32 @@
 """Ask for every reply that a run's file still lacks, and save each as soon as it is there."""
 
+import asyncio
+import contextvars
 import logging
 import queue
 import threading
 import time
 import zlib
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from itertools import product, takewhile
 from typing import NoReturn
 
 from tqdm import tqdm
 
+from ..data.asked import as_given
+from ..errors import InputError
+from ..files.records import Record
 from ..providers.completion import Completion
 from ..providers.endpoint import Endpoint
-from ..providers.faults import ApiError, FatalApiError
-from ..providers.local import LocalModel
+from ..providers.faults import ApiError
+from ..providers.function import UserFunction
+from ..results.prices import Prices
 from ..scoring.core.reply import Usage
 from ..scoring.parse.messages import read_usage
+from . import delivery
+from .max_tokens import Lowering
+from .notices import texts_of
 from .plan import Plan
 from .repair import complaint, turn_messages
 from .requests import Body, Request
@@ -26,6 +36,8 @@ log = logging.getLogger("structbench")
 
 # A request and which of its samples this is.
 Job = tuple[Request, int]
+# Gets one reply, and says what was sent otherwise than the settings have it. Raises ApiError.
+Ask = Callable[[Request, Body], tuple[Completion, Record]]
 # No tokenizer gets this many characters into a token on the whole. A prompt that seems to was cut.
 _MOST_PER_TOKEN, _LONG_PROMPT = 8, 1_000
 # How long a run that must stop waits for the requests in flight, in seconds.
@@ -33,14 +45,26 @@ _GRACE = 5
 
 
 def _was_cut(body: Body, tokens: int) -> bool:
-    length = sum(len(" ".join(str(message.get("content")).split())) for message in body.get("messages", ()))
+    length = sum(len(" ".join(text.split())) for text in texts_of(body))
     at_a_usual_limit = any(0 <= limit - tokens <= 4 for limit in (2048, 4096))
     return length > max(_LONG_PROMPT, tokens * (4.5 if at_a_usual_limit else _MOST_PER_TOKEN))
 
 
+def _ask_function(function: UserFunction, request: Request, _: Body) -> tuple[Completion, Record]:
+    return function.answer(as_given(request.row), request.row), {}
+
+
+def _is_in_event_loop() -> bool:
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False
+
+
 class Conversations:
-    def __init__(self, plan: Plan, file: RunFile, price: tuple[float, float] | None = None) -> None:
-        self._settings, self._file, self._price = plan.settings, file, price
+    def __init__(self, plan: Plan, file: RunFile, price: Prices) -> None:
+        self._plan, self._settings, self._file, self._price = plan, plan.settings, file, price
+        self._lowering = Lowering()
         self._jobs = list(product(plan.requests.values(), range(plan.settings.samples)))
         self._errors: list[str] = []
         self._cut: list[str] = []
@@ -61,18 +85,24 @@ class Conversations:
         """The jobs that are not done, each with what it sends next."""
         return [(job, body) for job in self._jobs if (body := self._next_body(job))]
 
-    def _save(self, job: Job, body: Body, outcome: Completion | ApiError, adapted: tuple[str, ...] = ()) -> None:
+    def _save(self, job: Job, body: Body, outcome: Completion | ApiError, how: Record) -> None:
         name = job[0].row["id"]
         if isinstance(outcome, ApiError):
-            self._errors.append(f"{name}: {outcome}")
+            self._errors.append(" ".join([f"{name}: {outcome}", *getattr(outcome, "__notes__", ())]))
         else:
-            usage = outcome.reply.usage.priced(self._price)
+            usage = self._price.applied(outcome.reply.usage)
             outcome = outcome._replace(reply=outcome.reply._replace(usage=usage))
             if usage.prompt_tokens and _was_cut(body, usage.prompt_tokens):
                 self._cut.append(name)
-        self._file.append(*job, outcome, adapted)
+        self._file.append(*job, outcome, how)
 
-    def _with_endpoint(self, endpoint: Endpoint, jobs: list[Job], concurrency: int, bar: "tqdm[NoReturn]") -> None:
+    def _ask_server(self, endpoint: Endpoint, _: Request, body: Body) -> tuple[Completion, Record]:
+        send = partial(delivery.chat, endpoint)
+        completion, cap = self._lowering.chat(send, body) if self._plan.may_lower else (send(body), None)
+        lowered = None if cap == self._settings.max_tokens else cap
+        return completion, {"adapted": list(endpoint.adapted) or None, "max_tokens": lowered}
+
+    def _in_threads(self, ask: Ask, jobs: list[Job], concurrency: int, bar: "tqdm[NoReturn]") -> None:
         """The threads are daemons, so that Ctrl-C or a wrong key need not wait for requests in flight."""
         pending, stop = iter(jobs), threading.Event()
         ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
@@ -82,22 +112,27 @@ class Conversations:
                 for job in takewhile(lambda _: not stop.is_set(), pending):
                     while not stop.is_set() and (body := self._next_body(job)):
                         try:
-                            self._save(job, body, endpoint.chat(body), endpoint.adapted)
+                            self._save(job, body, *ask(job[0], body))
                         except ApiError as error:
-                            self._save(job, body, error)
+                            self._save(job, body, error, {})
                     bar.update()
                 ended.put(None)
             except BaseException as error:
                 ended.put(error)
 
-        threads = [threading.Thread(target=work, daemon=True) for _ in range(min(concurrency, len(jobs)))]
+        # A function may hold what only its own thread can use, such as an SQLite connection. Or it may start an event
+        # loop, which it cannot in a notebook's thread.
+        is_inline = concurrency == 1 and not _is_in_event_loop()
+        contexts = [contextvars.copy_context() for _ in range(0 if is_inline else min(concurrency, len(jobs)))]
+        threads = [threading.Thread(target=context.run, args=[work], daemon=True) for context in contexts]
         try:
-            for thread in threads:
-                thread.start()
-            for _ in threads:
+            for start in [work] if is_inline else [thread.start for thread in threads]:
+                start()
+            for _ in range(len(threads) + is_inline):
                 if failure := ended.get():
                     raise failure
-        except FatalApiError:
+        except InputError:
+            stop.set()
             # Replies that are on their way are paid for.
             due = time.monotonic() + _GRACE
             for thread in threads:
@@ -107,22 +142,25 @@ class Conversations:
             stop.set()
 
     def _with_local_model(self, batch_size: int, bar: "tqdm[NoReturn]") -> None:
-        model = LocalModel(self._settings.model)
+        model = delivery.local_model(self._settings.model, [body for _, body in self.waiting()])
         while waiting := self.waiting():
             seeds = [zlib.crc32(f"{request.row['id']}/{sample}".encode()) for (request, sample), _ in waiting]
             for number, outcome in model.generate([body for _, body in waiting], seeds, batch_size):
-                self._save(*waiting[number], outcome)
+                self._save(*waiting[number], outcome, {})
                 bar.update(self._next_body(waiting[number][0]) is None)
 
-    def hold(self, endpoint: Endpoint | None, concurrency: int, progress: bool) -> None:
+    def hold(self, source: Endpoint | UserFunction | None, concurrency: int, progress: bool) -> None:
+        """With no source, the model is loaded into this process."""
         jobs, total = [job for job, _ in self.waiting()], len(self._jobs)
         if done := total - len(jobs):
             log.info("Resuming %s: %s of %s replies are there.", self._file.path, f"{done:,}", f"{total:,}")
         bar = tqdm(total=total, initial=done, desc="Generating", unit=" replies", disable=None if progress else True)
         try:
-            with bar, self._file.appending():
-                if endpoint:
-                    self._with_endpoint(endpoint, jobs, concurrency, bar)
+            with bar, self._file.appending(self._plan.remembered(self._file)):
+                if isinstance(source, Endpoint):
+                    self._in_threads(partial(self._ask_server, source), jobs, concurrency, bar)
+                elif source:
+                    self._in_threads(partial(_ask_function, source), jobs, concurrency, bar)
                 elif jobs:
                     self._with_local_model(concurrency, bar)
         except KeyboardInterrupt:
@@ -134,9 +172,13 @@ class Conversations:
     def _log_totals(self) -> None:
         saved = [record for turns in self._file.turns.values() for record in turns]
         usage = reduce(Usage.plus, (read_usage(record.get("usage")) for record in saved), Usage(0, 0))
-        capped = sum(record.get("finish_reason") == "length" for record in saved)
-        tokens = f"{usage.prompt_tokens:,} in, {usage.completion_tokens:,} out"
-        log.info("Tokens: %s. %s replies hit --max-tokens.", tokens, f"{capped:,}")
+        if usage.prompt_tokens or usage.completion_tokens:
+            log.info(f"Tokens: {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out.")
+        if lowered := [record["max_tokens"] for record in saved if "max_tokens" in record]:
+            log.warning(
+                f"The server refused a max_tokens of {self._settings.max_tokens:,}, which the longest gold may need. "
+                f"{len(lowered):,} requests were sent with less, down to {min(lowered):,}."
+            )
         if self._errors:
             log.warning("%s requests failed. The first was %s", f"{len(self._errors):,}", self._errors[0])
         if self._cut:

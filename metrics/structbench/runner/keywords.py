@@ -7,6 +7,7 @@ from ..data.built_in import QUICK, built_in
 from ..data.dataset import Dataset, Source, config_names, level_numbers
 from ..data.inputs import TaskInputs, TaskOptions
 from ..files.paths import PathLike
+from ..providers.function import Function
 from ..results.prices import Price
 from ..scoring.core.values import Json
 from ..scoring.fields.field_rules import MatchOptions
@@ -24,7 +25,7 @@ class RequestOptions(TaskOptions, total=False):
     limit: int | None
     level: int | Sequence[int] | None
     temperature: float
-    max_tokens: int
+    max_tokens: int | None
     samples: int
     few_shot: int
     system: str | None
@@ -35,6 +36,7 @@ class RequestOptions(TaskOptions, total=False):
 
 
 class RunOptions(RequestOptions, MatchOptions, VisualOptions, total=False):
+    function: Function | str | None
     out: PathLike | None
     repair: int
     base_url: str | None

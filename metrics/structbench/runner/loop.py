@@ -3,29 +3,35 @@
 import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from ..data.asked import as_given
 from ..data.dataset import Source, config_names
 from ..errors import InputError
 from ..files.display import printable
 from ..providers.endpoint import Endpoint
+from ..providers.function import Function, UserFunction
 from ..replies.columns import ColumnChoice
 from ..replies.matching import Matched
 from ..replies.readers import read_predictions
 from ..replies.selection import Selection, rows_of_runs
-from ..results.prices import read_price
+from ..results.prices import Prices, read_prices
 from ..results.results import Results
 from ..results.scoring import Scoring, rule_sets, score_matched
 from ..scoring.core.values import Json
-from ..scoring.fields.field_rules import FieldRules
 from ..visual.options import vision_for, visual_among
+from . import delivery
+from .calls import NamedFunction
+from .changed_rows import pair
 from .conversation import Conversations
 from .keywords import RunOptions
-from .plan import make_plan
-from .run_file import is_reply, last_reply, locked
+from .notices import check_code, say_problems
+from .plan import Plan, make_plan
+from .run_file import RunFile, is_reply, last_reply, locked
 from .settings import Connection
 
 log = logging.getLogger("structbench")
@@ -37,17 +43,21 @@ class DryRun:
 
     # Repair turns and retries may add to these.
     requests: int
-    # The body of the first of them. Keys travel in headers, which are not shown.
+    # The body of the first of them, or the task that a function would get. Keys travel in headers, which are not shown.
     first_request: Mapping[str, Json] | None
-    # None is a model in this process.
+    # None is a model in this process, or a function.
     base_url: str | None
     out: Path
+    # The name of the function, if one stands in for a model.
+    function: str | None = None
+    # What is amiss with the tasks, as the lines that were logged.
+    problems: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         body = json.dumps(self.first_request, indent=2, ensure_ascii=False).split("\n")
         lines = [
             *(["The first request:", *body] if self.first_request else []),
-            f"Requests to {self.base_url or 'the local model'}: {self.requests:,}. Nothing was sent.",
+            f"Requests to {self.function or self.base_url or 'the local model'}: {self.requests:,}. Nothing was sent.",
             f"Replies would be saved in {self.out}",
         ]
         return "\n".join(map(printable, lines))
@@ -63,19 +73,77 @@ def _endpoint(connection: Connection) -> Endpoint:
     return Endpoint(connection.base_url, (connection.api_key_env,), connection.timeout, connection.retries, headers)
 
 
+def _asked(model: str | Function | None, function: str | Function | None) -> str | NamedFunction:
+    if (model is None) == (function is None):
+        raise InputError("give either --model or --function")
+    return NamedFunction.of(model if function is None else function) if callable(model) or model is None else str(model)
+
+
+@contextmanager
+def _reaching(
+    model: str | NamedFunction, plan: Plan, connection: Connection
+) -> Iterator[Endpoint | UserFunction | None]:
+    if isinstance(model, NamedFunction):
+        with model.importing(), closing(UserFunction(model.call)) as function:
+            yield function
+    else:
+        yield _endpoint(connection) if plan.base_url else None
+
+
+def _take_up(plan: Plan, price: Prices) -> tuple[RunFile, Conversations]:
+    conversations = Conversations(plan, file := plan.take_up(), price)
+    if plan.settings.code:
+        check_code(plan.settings, file, is_done=not conversations.waiting())
+    return file, conversations
+
+
+def _dry_run(plan: Plan, conversations: Conversations, problems: list[str]) -> DryRun:
+    waiting, function = conversations.waiting(), plan.settings.model if plan.settings.code else None
+    shown = (as_given(request.row) if function else delivery.shown(body) for (request, _), body in waiting)
+    return DryRun(
+        requests=len(waiting),
+        first_request=next(shown, None),
+        base_url=plan.base_url,
+        out=plan.out,
+        function=function,
+        problems=tuple(problems),
+    )
+
+
+def _matched(plan: Plan, file: RunFile) -> Matched:
+    before = rows_of_runs(plan.dataset, (record["run"] for record in file.stored if is_reply(record)))
+    rows = {row["id"]: row for row in (*before, *(request.row for request in plan.requests.values()))}
+    pairing = pair(file.records, plan.dataset)
+    selection = Selection(dataset=plan.dataset, rows=pairing.extent(list(rows.values())))
+    return Matched(read_predictions([plan.out], pairing.reading(ColumnChoice())), selection)
+
+
 @overload
 def run(
-    model: str, dataset: Source | None = None, *, dry_run: Literal[False] = False, **options: Unpack[RunOptions]
+    model: str | Function | None = None,
+    dataset: Source | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[RunOptions],
 ) -> Results: ...
 @overload
 def run(
-    model: str, dataset: Source | None = None, *, dry_run: Literal[True], **options: Unpack[RunOptions]
+    model: str | Function | None = None,
+    dataset: Source | None = None,
+    *,
+    dry_run: Literal[True],
+    **options: Unpack[RunOptions],
 ) -> DryRun: ...
 def run(
-    model: str, dataset: Source | None = None, *, dry_run: bool = False, **options: Unpack[RunOptions]
+    model: str | Function | None = None,
+    dataset: Source | None = None,
+    *,
+    dry_run: bool = False,
+    **options: Unpack[RunOptions],
 ) -> Results | DryRun:
     """Ask `model` for its replies to a dataset's rows, save them in `out`, and score all that `out` then holds.
 
+    `model` is a model's name, or your own function, plain or async, which gets each task as a dict and returns a reply.
     The keywords are the flags of `structbench run`, such as `base_url`, `config`, `limit` and `max_tokens`. With no
     dataset, `config` is built from upstream, and with no config either, the quick suite of generated rows is run.
     `out` is by default named after the model and the settings, and stands in the results' `files`. The same call
@@ -83,33 +151,22 @@ def run(
     """
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"run() got an unexpected keyword argument {min(unknown)!r}")
-    connection = Connection.among(options)
-    rules, price = rule_sets(options.get("rules")), read_price(options.get("price"))
-    visual = visual_among(options)
-    scoring = Scoring(
-        rules=rules,
-        price=price,
-        field_rules=FieldRules.among(options),
-        visual=visual,
-        progress=options.get("progress", False),
-    )
-    plan = make_plan(str(model), dataset, connection, options)
+    asked, connection = _asked(model, options.get("function")), Connection.among(options)
+    rules, price, visual = rule_sets(options.get("rules")), read_prices(options.get("price")), visual_among(options)
+    plan = make_plan(asked, dataset, connection, options)
+    price.check([plan.settings.model])
+    progress = options.get("progress", False)
+    scoring = Scoring(rules=rules, price=price, field_rules=plan.field_rules, visual=visual, progress=progress)
+    problems = say_problems(plan)
     if dry_run:
-        bodies = [body for _, body in Conversations(plan, plan.take_up()).waiting()]
-        first = bodies[0] if bodies else None
-        return DryRun(requests=len(bodies), first_request=first, base_url=plan.base_url, out=plan.out)
-    endpoint = _endpoint(connection) if plan.base_url else None
-    with vision_for(visual) as vision, locked(plan.out):
-        file = plan.take_up()
-        if endpoint and (earlier := last_reply(file.stored)):
-            endpoint.has_answered = True
+        return _dry_run(plan, _take_up(plan, price)[1], problems)
+    with _reaching(asked, plan, connection) as source, vision_for(visual) as vision, locked(plan.out):
+        file, conversations = _take_up(plan, price)
+        if isinstance(source, Endpoint) and (earlier := last_reply(file.stored)):
+            source.has_answered = True
             same_server = earlier["run"].get("base_url") == plan.base_url
-            endpoint.adapted = tuple(earlier.get("adapted", ())) if same_server else ()
+            source.adapted = tuple(earlier.get("adapted", ())) if same_server else ()
         if not options.get("out"):
             log.info("Replies are saved in %s", plan.out)
-        Conversations(plan, file, price).hold(endpoint, connection.concurrency, scoring.progress)
-        before = rows_of_runs(plan.dataset, (record["run"] for record in file.stored if is_reply(record)))
-        rows = {row["id"]: row for row in (*before, *(request.row for request in plan.requests.values()))}
-        selection = Selection(dataset=plan.dataset, rows=list(rows.values()))
-        matched = Matched(read_predictions([plan.out], ColumnChoice()), selection)
-        return score_matched(matched, [plan.out], scoring, vision)
+        conversations.hold(source, connection.concurrency, progress)
+        return score_matched(_matched(plan, file), [plan.out], scoring, vision)

@@ -50,6 +50,10 @@ def sent_max_tokens(record: Record) -> int:
     return int(record.get("max_tokens") or record["run"].get("max_tokens") or LEAST)
 
 
+def most_sent(records: Iterable[Record]) -> int:
+    return max((sent_max_tokens(record) for record in records if not record.get("error")), default=0)
+
+
 class Lowering:
     """Asks again with a lower `max_tokens` while the server refuses it. It is only for our own default."""
 

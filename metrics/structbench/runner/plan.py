@@ -1,34 +1,37 @@
 """What a run will ask, of which server, and where it will save the replies. Planning sends and writes nothing."""
 
-import hashlib
-import json
 import logging
 import os
-import re
-from dataclasses import asdict, dataclass
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..data.built_in import UPSTREAM
+from ..data.asked import check_prompts
+from ..data.built_in import QUICK, UPSTREAM
 from ..data.dataset import Dataset, Source
 from ..data.inputs import TaskInputs
 from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
 from ..providers.endpoint import public_base_url
-from ..replies.selection import rows_of_runs
-from ..scoring.core.rows import meta_of
+from ..replies.remembered import ROWS, whole_run
+from ..scoring.core.rows import Row, meta_of
+from ..scoring.fields.field_rules import FieldRules
+from .calls import NamedFunction, refuse_model_options, requests_for
+from .changed_rows import IN_MEMORY
+from .code_hash import code_hash
 from .constraints import mode_for
+from .file_name import default_name
 from .keywords import RunOptions, dataset_for, settings_for
+from .max_tokens import LEAST, default_max_tokens, most_sent, sent_max_tokens
 from .requests import Request, build_requests
-from .run_file import RunFile, last_reply, read_run
+from .run_file import RunFile, is_reply, last_reply, read_run
 from .settings import Connection, Settings
 
 log = logging.getLogger("structbench")
 
 # The second is that of the frozen repair cases.
 _GENERATED_ORIGINS = ("generated", "structbench")
-_WEIGHTS = (".safetensors", ".bin")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,64 +40,54 @@ class Plan:
     dataset: Dataset
     # By the id of their row.
     requests: dict[str, Request]
-    # Without a password or a query. None is a model in this process.
+    field_rules: FieldRules
+    # Without a password or a query. None is a model in this process, or a function.
     base_url: str | None
     out: Path
+    # Whether `max_tokens` is ours, and not the user's.
+    may_lower: bool
 
     def take_up(self) -> RunFile:
         """The run's file, with the replies that it holds already. Raises InputError if those are of another run."""
-        given = self.dataset.given.stored()
-        file = RunFile(self.out, self.settings, {"base_url": self.base_url, "dataset": self.dataset.name, **given})
-
-        @cache
-        def whole_run(run: str) -> str:
-            """Format 1 has one hash for all of a run's questions."""
-            digest = hashlib.sha256()
-            for request in build_requests(Settings.among(json.loads(run)), self.dataset):
-                digest.update(json.dumps([request.row["id"], request.body.get("messages")]).encode())
-            return digest.hexdigest()[:16]
-
-        @cache
-        def known_ids(run: str) -> set[str]:
-            return {row["id"] for row in rows_of_runs(self.dataset, [json.loads(run)])}
-
-        def asks_the_same(record: Record) -> bool:
-            """Whether a stored reply is to the question that its row would be asked now."""
-            if "request_sha256" not in record:
-                return bool(record["run"].get("requests_sha256") == whole_run(json.dumps(record["run"])))
-            if record["id"] in self.requests:
-                return bool(record["request_sha256"] == self.requests[record["id"]].fingerprint)
-            return record["id"] in known_ids(json.dumps(record["run"]))
-
-        file.resume(self.requests, asks_the_same)
+        file, cap = RunFile(self.out, self.settings, self.base_url), self.settings.max_tokens
+        file.resume(self.requests, self.dataset)
+        if not self.settings.code:
+            # A default that the server lowered would only be lowered again.
+            earlier_cap = (lambda line: line["run"]["max_tokens"]) if self.may_lower else sent_max_tokens
+            file.ask_again(self.requests, lambda line: earlier_cap(line) < cap)
+        if file.set_aside:
+            log.warning(
+                f"{file.set_aside:,} replies are to tasks that are gone or have changed. "
+                f"They stay in {self.out}, and are not scored."
+            )
         return file
 
-
-def _default_name(settings: Settings, base_url: str | None, dataset: Dataset, requests: list[Request]) -> Path:
-    """The model's name, and a hash of all that decides its replies. So only the very same run finds the file again."""
-    folder = Path(settings.model)
-    # A checkpoint that is saved again under one name is another model.
-    weights = [] if base_url else [file for file in sorted(folder.glob("*")) if file.suffix in _WEIGHTS]
-    saved = [file.stat().st_mtime for file in weights]
-    chosen = asdict(settings) | {"temperature": float(settings.temperature)}
-    digest = hashlib.sha256(json.dumps([chosen, base_url, dataset.name, saved], sort_keys=True).encode())
-    for request in requests:
-        digest.update(json.dumps([request.row["id"], request.fingerprint, request.row["schema"]]).encode())
-    name = re.sub(r"[^\w.-]+", "-", folder.name, flags=re.ASCII)[:60].strip(".-") or "run"
-    return Path(f"{name}-{digest.hexdigest()[:8]}.jsonl")
+    def remembered(self, file: RunFile) -> Record:
+        kept = {"dataset": self.dataset.name, **self.dataset.given.stored(), **self.field_rules.stored()}
+        if self.dataset.name == IN_MEMORY:
+            rows = (*(request.row for request in self.requests.values()), *file.pairing.rows.values())
+            kept[ROWS] = list({row["id"]: row for row in rows}.values())
+        return kept
 
 
-def make_plan(model: str, dataset: Source | None, connection: Connection, options: RunOptions) -> Plan:
+def _base_url(model: str, connection: Connection) -> str | None:
     has_server = connection.base_url or os.environ.get("OPENAI_BASE_URL")
     is_local = connection.local or (not has_server and ("/" in model or Path(model).is_dir()))
-    out, base_url = optional_path(options.get("out")), None if is_local else public_base_url(connection.base_url)
-    if out and out.suffix.lower() in (".csv", ".parquet", ".gz"):
-        raise InputError(f"{out}: a run is saved as JSON Lines; end the name in .jsonl")
+    return None if is_local else public_base_url(connection.base_url)
+
+
+def _settings(
+    model: str | NamedFunction, base_url: str | None, earlier: Record | None, options: RunOptions
+) -> Settings:
+    if isinstance(model, NamedFunction):
+        refuse_model_options(options)
+        return replace(settings_for(model.name, options, Settings.constrained_mode), code=code_hash(model.call))
     # A constrained run that goes on at another server keeps the mode that it began with.
-    earlier = last_reply(read_run(out)) if out and options.get("constrained") else None
     usual_mode = Settings.among(earlier["run"]).constrained_mode if earlier else mode_for(base_url or "")
     settings = settings_for(model, options, usual_mode)
-    if not base_url and (connection.base_url or connection.header or settings.constrained or settings.extra_body):
+    if not base_url and (
+        options.get("base_url") or options.get("header") or settings.constrained or settings.extra_body
+    ):
         raise InputError(
             "--base-url, --header, --constrained and --extra-body are for a server, not for a local transformers model"
         )
@@ -102,16 +95,60 @@ def make_plan(model: str, dataset: Source | None, connection: Connection, option
         raise InputError("--extra-body asks for several choices, and a run saves one for each request; use --samples")
     if settings.samples > 1 and not settings.temperature:
         log.warning("At temperature 0 the samples of a row will be alike; consider --temperature.")
-    source = dataset_for(dataset, settings.configs, TaskInputs.among(options))
-    refuse_overwriting([*source.inputs, *as_paths(options.get("judge_prompt") or ())], out)
-    requests = build_requests(settings, source)
-    origins = (meta_of(request.row).get("origin") for request in requests)
+    return settings
+
+
+def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Connection, options: RunOptions) -> Plan:
+    base_url, out = _base_url(model, connection) if isinstance(model, str) else None, optional_path(options.get("out"))
+    if out and out.suffix.lower() in (".csv", ".parquet", ".gz", ".xlsx"):
+        raise InputError(f"{out}: a run is saved as JSON Lines; end the name in .jsonl")
+    given, field_rules = TaskInputs.among(options), FieldRules.among(options)
+    named = [one for one in (dataset, *given.files, options.get("judge_prompt")) if isinstance(one, str | os.PathLike)]
+    files = [*filter(os.path.exists, as_paths(named)), *(() if isinstance(model, str) else model.files)]
+    refuse_overwriting(files, out)
+    stored = read_run(out, warn=False) if out else []
+    settings = _settings(model, base_url, last_reply(stored), options)
+
+    def rows_under(run: Record) -> tuple[Dataset, list[Row]]:
+        is_named = dataset is not None or run.get("dataset") in (None, QUICK, UPSTREAM)
+        inputs = given.over(run) if run else given
+        source = dataset_for(dataset if is_named else run["dataset"], settings.configs, inputs)
+        return source, source.sample(settings.configs, settings.split, settings.limit, settings.levels)
+
+    def requests_under(settings: Settings) -> Sequence[Request]:
+        return requests_for(settings, source, rows) if settings.code else build_requests(settings, source, rows=rows)
+
+    anew = [ROWS, *given.stored(), *field_rules.stored()]
+    run = whole_run(out, stored, anew) if out else {}
+    # The tasks are read a second time if the file that they lead to remembers more about them.
+    dataset = list(dataset) if isinstance(dataset, Iterator) and not out else dataset
+    source, rows = rows_under(run)
+    cap = options.get("max_tokens")
+    if not out:
+        out = default_name(settings, base_url, source, requests_under(settings), cap)
+        run = whole_run(out, stored := read_run(out, warn=False), anew)
+        if run and given.over(run).stored() != given.stored():
+            source, rows = rows_under(run)
+    refuse_overwriting(source.inputs, out)
+    if not settings.code:
+        check_prompts(rows)
+        replies = list(filter(is_reply, stored))
+        if cap and cap < most_sent(stored):
+            raise InputError(
+                f"{out} holds a run with max_tokens {most_sent(stored)}, not {cap}; "
+                "give as many or more to resume it, or another --out"
+            )
+        largest = max(default_max_tokens(rows), *(line["run"]["max_tokens"] for line in replies), LEAST)
+        settings = replace(settings, max_tokens=cap or largest)
+    origins = (meta_of(row).get("origin") for row in rows)
     if source.name == UPSTREAM and any(origin in _GENERATED_ORIGINS for origin in origins):
         log.warning("This run has generated rows, so its scores compare with no leaderboard.")
     return Plan(
         settings=settings,
         dataset=source,
-        requests={request.row["id"]: request for request in requests},
+        requests={request.row["id"]: request for request in requests_under(settings)},
+        field_rules=field_rules.over(run),
         base_url=base_url,
-        out=out or _default_name(settings, base_url, source, requests),
+        out=out,
+        may_lower=not cap and "max_tokens" not in settings.extra_body,
     )

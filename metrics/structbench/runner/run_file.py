@@ -2,32 +2,37 @@
 
 import contextlib
 import glob
-import itertools
 import json
 import logging
 import os
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict
+from dataclasses import fields as fields_of
+from itertools import compress
 from pathlib import Path
 
 import filelock
 
+from ..data.dataset import Dataset
 from ..errors import InputError
 from ..files import atomic
 from ..files.records import Record
 from ..providers.completion import Completion
 from ..providers.faults import ApiError
+from ..replies.remembered import abridged
 from ..scoring.core.reply import Reply
 from ..scoring.parse.messages import read_call
 from ..scoring.parse.responses import as_message
+from .calls import requests_for
+from .changed_rows import Pairing, Question, pair
 from .requests import Request
 from .settings import Settings
 
 log = logging.getLogger("structbench")
 
 _LINE_START = b'{"id":'
+_OF_A_LINE = {"base_url", "requests_sha256", *(one.name for one in fields_of(Settings))}
 
 
 def is_reply(record: Record) -> bool:
@@ -76,7 +81,7 @@ def _read_line(line: bytes, place: str) -> Record | None:
     return record
 
 
-def read_run(path: Path) -> list[Record]:
+def read_run(path: Path, *, warn: bool = True) -> list[Record]:
     if not path.exists():
         return []
     records = []
@@ -87,7 +92,7 @@ def read_run(path: Path) -> list[Record]:
                 records.append(record)
             elif is_whole and not records:
                 raise InputError(f"{place}: not JSON; mend or remove the line, or choose another --out")
-            elif is_whole:
+            elif is_whole and warn:
                 log.warning("%s is not JSON, so the run drops it and asks again.", place)
     return records
 
@@ -119,59 +124,123 @@ def locked(path: Path) -> Iterator[None]:
             Path(guard.lock_file).unlink()
 
 
+def _of_this_line(run: Record) -> Record:
+    """A line's `run`, less what the file as a whole remembers."""
+    return {name: value for name, value in run.items() if name in _OF_A_LINE}
+
+
 class RunFile:
     """The file is changed only within `appending`."""
 
-    def __init__(self, path: Path, settings: Settings, where: Record) -> None:
-        """`where` names the server and the dataset. Each new line stores it, with the settings."""
+    def __init__(self, path: Path, settings: Settings, base_url: str | None) -> None:
         self.path, self.stored = path, read_run(path)
-        self._settings, self._about = settings, asdict(settings) | where
+        self._settings, self._about = settings, settings.stored() | {"base_url": base_url}
+        self._remembered: Record = {}
+        self._abridged: Record = {}
         self._lock = threading.Lock()
         self._descriptor: int | None = None
-        self._kept: list[Record] = []
+        # Its lines from now on.
+        self.records: list[Record] = []
         # For each row and sample, its turns so far.
         self.turns: dict[tuple[str, int], list[Record]] = {}
+        # The turns that were cut off and are asked again. They return to the file unless a reply takes their place.
+        self.cut_off: dict[tuple[str, int], list[Record]] = {}
+        # How many replies are to tasks that are gone or have changed.
+        self.set_aside = 0
+        self.pairing = Pairing()
 
-    def resume(self, asked: Collection[str], asks_the_same: Callable[[Record], bool]) -> None:
+    def _refuse(self, difference: str) -> InputError:
+        return InputError(
+            f"{self.path} holds a run with {difference}; use the same settings to resume it, or another --out"
+        )
+
+    def resume(self, asked: Collection[str], dataset: Dataset) -> None:
         """Keep every reply, and drop the API errors of the `asked` rows. A file with no reply takes any settings."""
-        has_replies = any(map(is_reply, self.stored))
-        for record in filter(_is_settled, self.stored):
-            difference = self._settings.differs_from(Settings.among(record["run"]))
-            difference = difference or (None if asks_the_same(record) else "other rows or prompts")
-            if difference and has_replies:
-                raise InputError(
-                    f"{self.path} holds a run with {difference}; use the same settings to resume it, or another --out"
-                )
-            turns = self.turns.setdefault((record["id"], record["sample"]), [])
-            if not difference and record.get("turn", 0) == len(turns):
-                turns.append(record)
-                self._kept.append(record)
-        # An error that this run will not try again stays, so that its row is not taken for one that was never asked.
-        for record in itertools.filterfalse(_is_settled, self.stored) if has_replies else ():
-            if record["id"] not in asked or record["sample"] >= self._settings.samples:
-                self._kept.append(record)
+        replies = list(filter(is_reply, self.stored))
+        differences = [self._settings.differs_from(Settings.among(record["run"])) for record in self.stored]
+        if replies and (difference := next(filter(None, compress(differences, map(_is_settled, self.stored))), None)):
+            raise self._refuse(difference)
+        records = [record for record, difference in zip(self.stored, differences, strict=True) if not difference]
+        pairing = self.pairing = pair(records, dataset)
+        # Format 1 cannot tell which of its prompts have changed.
+        is_in_doubt = any(not question.fingerprint for question in pairing.changed)
+        if replies and (is_in_doubt or not any(Question.of(record) in pairing.rows for record in replies)):
+            raise self._refuse("other rows or prompts")
+        moved = [row for question, row in pairing.rows.items() if row["id"] != question.id]
+        hashes = (
+            {one.row["id"]: one.fingerprint for one in requests_for(self._settings, dataset, moved)} if moved else {}
+        )
+        for record in records:
+            if (row := pairing.rows.get(Question.of(record))) is None:
+                self.records += [record] if is_reply(record) else []
+                self.set_aside += is_reply(record) and not record.get("turn")
+                continue
+            if row["id"] != record["id"]:
+                run = {name: value for name, value in record["run"].items() if name != "requests_sha256"}
+                record = record | {"id": row["id"], "request_sha256": hashes[row["id"]], "run": run}
+            if _is_settled(record):
+                if record.get("turn", 0) == len(turns := self.turns.setdefault((row["id"], record["sample"]), [])):
+                    turns.append(record)
+                    self.records.append(record)
+            # An error that this run will not try again stays, so that its row is not taken for one that was never asked.
+            elif replies and (row["id"] not in asked or record["sample"] >= self._settings.samples):
+                self.records.append(record)
 
-    def append(self, request: Request, sample: int, outcome: Completion | ApiError, adapted: tuple[str, ...]) -> None:
-        turns = self.turns.setdefault((request.row["id"], sample), [])
-        given = {"turn": len(turns) or None, **_outcome_fields(request, outcome), "adapted": list(adapted) or None}
+    def ask_again(self, asked: Collection[str], had_less_room: Callable[[Record], bool]) -> None:
+        """Takes back the replies that were cut off by a lower limit than this run has."""
+        for (name, sample), turns in self.turns.items():
+            cut = [turn.get("finish_reason") == "length" and had_less_room(turn) for turn in turns]
+            if cut and cut[-1] and name in asked and sample < self._settings.samples:
+                self.cut_off[name, sample] = turns[cut.index(True) :]
+                del turns[cut.index(True) :]
+        gone = {id(turn) for turns in self.cut_off.values() for turn in turns}
+        self.records = [record for record in self.records if id(record) not in gone]
+
+    def _line(self, record: Record, is_first: bool) -> str:
+        run = _of_this_line(record["run"]) | (self._remembered if is_first else self._abridged)
+        # The same tasks may be named by a relative path.
+        if str(Path(str(record["run"].get("dataset"))).resolve()) == run["dataset"]:
+            run["dataset"] = record["run"]["dataset"]
+        return json.dumps(record | {"run": record["run"] if run == record["run"] else run}) + "\n"
+
+    def append(self, request: Request, sample: int, outcome: Completion | ApiError, how: Record) -> None:
+        """`how` says what was sent otherwise than the settings have it."""
+        turns = self.turns.setdefault(key := (request.row["id"], sample), [])
+        given = {"turn": len(turns) or None, **_outcome_fields(request, outcome), **how}
         fields = {name: value for name, value in given.items() if value is not None or name == "prediction"}
-        record = {"id": request.row["id"], "sample": sample, **fields, "request_sha256": request.fingerprint}
-        line = memoryview(json.dumps(record | {"run": self._about}).encode() + b"\n")
+        record = {"id": key[0], "sample": sample, **fields, "request_sha256": request.fingerprint, "run": self._about}
         with self._lock:
-            if self._descriptor is not None:
-                while line:
-                    line = line[os.write(self._descriptor, line) :]
+            if self._descriptor is None:
+                return
+            if key in self.cut_off and not is_reply(record):
                 turns.append(record)
+                return
+            line = memoryview(self._line(record, is_first=not self.records).encode())
+            while line:
+                line = line[os.write(self._descriptor, line) :]
+            turns.append(record)
+            self.records.append(record)
+            self.cut_off.pop(key, None)
+
+    def _write(self) -> None:
+        atomic.write(self.path, "".join(self._line(record, not number) for number, record in enumerate(self.records)))
 
     @contextlib.contextmanager
-    def appending(self) -> Iterator[None]:
+    def appending(self, remembered: Record) -> Iterator[None]:
+        """`remembered` names the tasks, and says how they are scored. It replaces what the file remembered before."""
+        self._remembered, self._abridged = remembered, abridged(remembered)
         if self.path.exists():
-            atomic.write(self.path, "".join(json.dumps(record) + "\n" for record in self._kept))
-        with self.path.open("ab", buffering=0) as file:
-            self._descriptor = file.fileno()
-            try:
-                yield
-            finally:
-                with self._lock:
-                    self._descriptor = None
-                os.fsync(file.fileno())
+            self._write()
+        try:
+            with self.path.open("ab", buffering=0) as file:
+                self._descriptor = file.fileno()
+                try:
+                    yield
+                finally:
+                    with self._lock:
+                        self._descriptor = None
+                    os.fsync(file.fileno())
+        finally:
+            if self.cut_off:
+                self.records += [turn for turns in self.cut_off.values() for turn in turns]
+                self._write()

@@ -1,7 +1,7 @@
 """The options of a run, as two records: what is asked of the model, and how the model is reached."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from ..errors import check_choice, check_range
@@ -9,8 +9,8 @@ from ..scoring.core.values import Json
 
 CONSTRAINED_MODES = ("as-is", "openai-strict", "json-object")
 TOOL_MODES = ("native", "prompt", "answer")
-# These choose which replies are asked for. The others shape each reply, so a file holds only one choice of them.
-EXTENT = ("configs", "split", "limit", "levels", "samples", "repair")
+# These choose which replies are asked for, and how far. The others shape each reply, so a file holds one choice of them.
+EXTENT = ("configs", "split", "limit", "levels", "samples", "repair", "max_tokens", "code")
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,21 @@ class Settings(_Options):
     tools: str = "native"
     system: str | None = None
     repair: int = 0
+    # The hash of a function's code. A model has none.
+    code: str | None = None
 
     def __post_init__(self) -> None:
         self._at_least(limit=1, temperature=0, max_tokens=1, samples=1, few_shot=0, repair=0)
         check_choice("constrained_mode", self.constrained_mode, CONSTRAINED_MODES)
         check_choice("tools", self.tools, TOOL_MODES)
 
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "code" or value}
+
     def differs_from(self, theirs: "Settings") -> str | None:
         """The first setting that keeps the replies of the two from sharing a file."""
+        if bool(self.code) != bool(theirs.code):
+            return f"the {'function' if theirs.code else 'model'} {theirs.model!r}"
         for name in (one.name for one in fields(self) if one.name not in EXTENT):
             if getattr(self, name) != getattr(theirs, name):
                 return f"{name} {getattr(theirs, name)!r}, not {getattr(self, name)!r}"
