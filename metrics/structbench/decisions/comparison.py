@@ -53,30 +53,40 @@ def _figures(change: Change) -> list[object]:
     return [f"{change['n']:,}", *map(number, change["scores"]), f"{change['difference']:+.3f}"]
 
 
-def _tests(change: Change) -> list[object]:
-    return [p_text(change["p_value"]), f"{change['better']:,}", f"{change['worse']:,}"]
-
-
 def _scores(pair: RunPair) -> Grid:
     parts: list[tuple[str, ScoreChange]] = [("overall", pair)] if len(pair["subsets"]) > 1 else []
     lines = [
-        [name, *_figures(part), "{:+.3f} to {:+.3f}".format(*part["ci95"]), *_tests(part)]
+        [
+            name,
+            *_figures(part),
+            "{:+.3f} to {:+.3f}".format(*part["ci95"]),
+            p_text(part["p_value"]),
+            part["better"],
+            part["worse"],
+        ]
         for name, part in (*parts, *pair["subsets"].items())
     ]
     return ["config", "rows", *_sides(pair), "change", "95% CI", "p", "better", "worse"], lines
 
 
 def _fields(pair: RunPair) -> Grid:
-    """Of many fields, those with a significant drop are shown before all others, and the unchanged after."""
-    fields, dropped = pair["fields"], [test.change for test in significant_drops(pair)]
-    wanted = sorted(fields, key=lambda field: (field not in dropped, field["tied"] == field["n"]))[:_FIELDS_SHOWN]
+    """Of many fields, the significant drops and then the clearest changes are shown."""
+    fields = shown = pair["fields"]
+    if len(fields) > _FIELDS_SHOWN:
+        dropped, moved = (
+            [test.change for test in significant_drops(pair)],
+            [one for one in fields if one["tied"] < one["n"]],
+        )
+        # Where every row has a schema of its own, most fields are in just one.
+        moved = [one for one in moved if one["n"] > 1 or len(moved) <= _FIELDS_SHOWN]
+        shown = sorted(moved, key=lambda one: (one not in dropped, one["p_value"]))[:_FIELDS_SHOWN]
     lines = [
-        [f"{field['subset']}: " * (len(pair["subsets"]) > 1) + field["field"], *_figures(field), *_tests(field)]
-        for field in fields
-        if field in wanted
+        [f"{one['subset']}: " * (len(pair["subsets"]) > 1) + one["field"], *_figures(one), p_text(one["p_value"])]
+        for one in fields
+        if one in shown
     ]
     title = "field" if len(lines) == len(fields) else f"field ({len(lines)} of {len(fields):,})"
-    return [title, "rows", *_sides(pair), "change", "p", "better", "worse"], lines
+    return [title, "rows", *_sides(pair), "change", "p"], lines
 
 
 def _flipped(pair: RunPair, show: int) -> Grid:

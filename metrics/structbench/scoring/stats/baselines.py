@@ -5,9 +5,8 @@ until its mean is known to within `MARGIN`, so its cost does not grow with the n
 """
 
 import hashlib
-import itertools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -131,18 +130,15 @@ class _Sample:
         return _Figures(benchmark, trials, len(rows) / self._share, best and kind.wrap(best))
 
 
-def _means(subsets: Collection[Sequence[_Figures]]) -> dict[str, float | None]:
-    """Over all the rows of these subsets. None for a baseline that has no answer to any row of one of them."""
-    means: dict[str, float | None] = dict.fromkeys(BASELINES)
-    for name in BASELINES:
-        if subsets and all(any(part.trials.get(name, _NEVER).applies for part in parts) for parts in subsets):
-            average = Average()
-            for part in itertools.chain(*subsets):
-                trial = part.trials.get(name, _NEVER)
-                if rows := round(part.rows * len(trial.values) / trial.taken):
-                    average.add(part.benchmark, trial.mean, rows)
-            means[name] = average.mean
-    return means
+def _means(parts: Sequence[_Figures]) -> dict[str, float | None]:
+    """Each is over all the rows, with 0 for those that it has no answer to, and None if it has an answer to none."""
+    averages = {name: Average() for name in BASELINES}
+    for name, average in averages.items():
+        trials = [part.trials.get(name, _NEVER) for part in parts]
+        for part, trial in zip(parts, trials, strict=True) if any(trial.applies for trial in trials) else ():
+            if trial.values:
+                average.add(part.benchmark, trial.mean, round(part.rows * len(trial.values) / trial.taken))
+    return {name: average.mean if average.rows else None for name, average in averages.items()}
 
 
 class Baselines:
@@ -163,10 +159,10 @@ class Baselines:
         return any(TASK_TYPES[task_type].visual for _, task_type in self._samples)
 
     def means(self, rules: str) -> dict[str, float | None]:
-        """Each is over all the rows, and None if it has an answer to none. Pictures are left out."""
+        """Pictures are left out."""
         benchmarks = benchmarks_of(self._samples)
         samples = ((part, sample) for part, sample in self._samples.items() if not TASK_TYPES[part[1]].visual)
-        return _means([[sample.figures(benchmarks[part], rules, NO_VISION) for part, sample in samples]])
+        return _means([sample.figures(benchmarks[part], rules, NO_VISION) for part, sample in samples])
 
     def annotate(self, summary: Summary, rules: str, vision: Vision = NO_VISION) -> None:
         """Adds `baselines` to a summary and to each of its subsets."""
@@ -177,12 +173,10 @@ class Baselines:
                 found.setdefault(subset, []).append(sample.figures(benchmarks[subset, task_type], rules, vision))
         for subset, parts in found.items():
             if any(trial.applies for part in parts for trial in part.trials.values()):
-                summary["subsets"][subset]["baselines"] = _means([parts]) | {
-                    "constant_answer": parts[0].constant_answer
-                }
+                summary["subsets"][subset]["baselines"] = _means(parts) | {"constant_answer": parts[0].constant_answer}
         if found:
-            # A subset in which no reply can be judged is no part of the score either.
-            judged = [
+            # Rows on which no reply can be judged are no part of the score either.
+            judged = (
                 parts for name, parts in found.items() if set(summary["subsets"][name]["reasons"]) != {"bad_task"}
-            ]
-            summary["baselines"] = _means(judged)
+            )
+            summary["baselines"] = _means([part for parts in judged for part in parts])
