@@ -1,23 +1,30 @@
 """A user's schema, in whatever form they have it, as a JSON Schema; and the same as a model may see it."""
 
-import importlib
 import json
 import os
 import re
-import sys
+from collections.abc import Mapping
+from datetime import datetime
+from decimal import Decimal
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..files.text import read_text
-from ..scoring.core.limits import MAX_SCHEMA_DEPTH
-from ..scoring.core.result import BadTask
-from ..scoring.core.values import Json
+from ..scoring.core.limits import MAX_SCHEMA_DEPTH, Limit
+from ..scoring.core.objects import restored_json
+from ..scoring.core.result import BadTask, Failure
+from ..scoring.core.values import Json, is_null
+from ..scoring.core.wording import some
 from ..scoring.fields.guide import ANNOTATIONS
 from ..scoring.parse.json_text import too_deep_at
-from ..scoring.schema.keywords import subschemas
+from ..scoring.schema.keywords import MARK, subschemas
+from ..scoring.schema.marks import as_declared, has_aliases, reading_at
+from ..scoring.schema.readers import read
 from ..scoring.schema.strict import strict_schema
-from ..scoring.schema.view import view_of
+from ..scoring.schema.view import Place, view_of
+from .importing import imported, split_name
 from .rows import to_json
 
 _WRAPPERS = "response_format format json_schema function schema parameters input_schema inputSchema".split()
@@ -93,12 +100,9 @@ def _of_text(text: str) -> str:
 
 def _described(model: object) -> str:
     try:
-        if hasattr(model, "model_json_schema"):
-            schema = model.model_json_schema()
-        elif hasattr(model, "json_schema"):
-            schema = model.json_schema()
-        else:
-            schema = importlib.import_module("pydantic").TypeAdapter(model).json_schema()
+        from .classes import marked_schema
+
+        schema = marked_schema(model)
     except RecursionError:
         raise _TooDeep("the type is nested too deeply for Pydantic to describe it") from None
     except Exception as error:
@@ -121,7 +125,7 @@ def schema_text(schema: object) -> str | None:
 
 
 def named_schema(name: object) -> str | None:
-    """What `--schema` names: a file, or `module:Class`, which is imported. A schema itself is taken as it is."""
+    """What `--schema` names: a JSON, YAML or Python file, or `module:Class`. A schema itself is taken as it is."""
     is_name = isinstance(name, os.PathLike) or (isinstance(name, str) and not name.lstrip().startswith("{"))
     try:
         text = schema_text(_named(str(name)) if is_name else name)
@@ -143,31 +147,84 @@ def _check_usable(text: str) -> None:
 
 
 def _named(name: str) -> object:
-    if not Path(name).exists() and (parts := re.fullmatch(r"(.+):([\w.]+)", name)):
-        return _imported(*parts.groups())
-    if not (text := read_text(Path(name).expanduser()).strip()):
+    path = Path(name).expanduser()
+    if path.suffix == ".py":
+        return _only_class(name, vars(imported(name)))
+    if not path.exists() and split_name(name)[1]:
+        try:
+            return imported(name)
+        except ValueError as error:
+            raise ValueError(f"{error}; name a file, or module:Class") from None
+    if not (text := read_text(path).strip()):
         raise ValueError("the file is empty; give a JSON Schema")
-    return text
+    return _from_yaml(text) if path.suffix.lower() in (".yaml", ".yml") else text
 
 
-def _imported(module: str, name: str) -> object:
-    folder, module = (str(Path(module).parent), Path(module).stem) if module.endswith(".py") else (".", module)
-    sys.path.insert(0, folder := os.path.abspath(folder))
+def _from_yaml(text: str) -> object:
+    from ..scoring.parse.yaml_text import strict_yaml
+
     try:
-        found: object = importlib.import_module(module)
-        for part in name.split("."):
-            found = getattr(found, part)
-    except Exception as error:
-        raise ValueError(f"cannot import it ({type(error).__name__}: {error}); name a file, or module:Class") from None
-    finally:
-        sys.path.remove(folder)
-    return found
+        return strict_yaml(text, as_1_2=True)
+    except (Failure, Limit) as error:
+        raise ValueError((error.failure if isinstance(error, Limit) else error).detail) from None
+
+
+def _uses(user: type, used: type) -> bool:
+    """Whether one class inherits from another, or has it in a field."""
+    if used in (*user.__mro__, *getattr(user, "__orig_bases__", ())):
+        return True
+    try:
+        names = json.loads(_of_class(user)).get("$defs", ())
+    except ValueError:
+        return False
+    return any(re.search(f"(^|_){re.escape(used.__name__)}(_|$)", name) for name in names)
+
+
+def _only_class(file: str, module: Mapping[str, object]) -> type:
+    """The model, dataclass or TypedDict of a file that no other there uses."""
+    signs = ("model_json_schema", "__dataclass_fields__", "__required_keys__")
+    defined = {
+        one: name
+        for name, one in reversed(list(module.items()))
+        if isinstance(one, type) and one.__module__ == module["__name__"] and any(hasattr(one, sign) for sign in signs)
+    }
+    unused = [one for one in defined if not any(_uses(other, one) for other in defined if other is not one)]
+    if len(unused) == 1:
+        return unused[0]
+    if not defined:
+        raise ValueError(f"it defines no Pydantic model, dataclass or TypedDict; name the schema as {file}:NAME")
+    names = sorted(defined[one] for one in unused or defined)
+    raise ValueError(f"the schema could be {some(names, 20)}; name one, as in {file}:{names[0]}")
+
+
+def _spelt(place: Place, value: object) -> object:
+    """Where a class reads a moment or a decimal, any spelling of it will do, and its digits are all kept."""
+    if isinstance(value, dict):
+        return {key: _spelt(place if key == "x-any" else place.member(str(key)), one) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [_spelt(place.item(index) if "array" in place.types else place, one) for index, one in enumerate(value)]
+    if isinstance(value, datetime | Decimal) and (reading := reading_at(place)) and not is_null(value):
+        text = value.isoformat() if isinstance(value, datetime) else str(value)
+        return text if any(read(kind, text) for kind in reading.of_text) else value
+    return value
+
+
+def gold_text(gold: object, schema: str | None) -> str:
+    """Gold, as text or as Python's objects, in the JSON that its schema's class reads. Raises ValueError."""
+    if not schema or MARK not in schema:
+        return gold if isinstance(gold, str) else restored_json(gold)
+    try:
+        place, value = view_of(json.loads(schema)), json.loads(gold) if isinstance(gold, str) else gold
+    except ValueError:
+        return gold_text(gold, None)  # The check of every row says what is wrong with it.
+    declared: Any = as_declared(place, value, of_gold=True) if has_aliases(schema, of_gold=True) else value
+    return gold if isinstance(gold, str) and declared == value else restored_json(_spelt(place, declared))
 
 
 def for_model(schema: Json) -> Json:
     """A copy without the annotations that say how answers are scored."""
     bare: Json = json.loads(_within_limits(schema))
     for node in subschemas(bare):
-        for name in ANNOTATIONS:
+        for name in (*ANNOTATIONS, MARK):
             node.pop(name, None)
     return bare

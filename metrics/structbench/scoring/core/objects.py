@@ -6,11 +6,11 @@ import re
 import struct
 from collections.abc import Mapping, Set
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from .values import Json, is_null
+from .values import ABSENT, Json, is_null
 from .wording import show
 
 _KEEP_AS_TEXT = "Keep it as JSON text, or open the file with structbench.open_dataset"
@@ -38,14 +38,55 @@ def _items(value: object, narrow: bool) -> object:
     return value
 
 
+def _declared_name(name: str, field: object) -> str:
+    """The key under which a class's JSON Schema has one of its fields."""
+    alias = getattr(field, "validation_alias", None)
+    paths = (getattr(choice, "path", [choice]) for choice in getattr(alias, "choices", [alias]))
+    return next((path[0] for path in paths if len(path) == 1 and isinstance(path[0], str)), name)
+
+
+def _members(value: Any, dumped: dict[str, object]) -> dict[str, object]:
+    fields = getattr(type(value), "model_fields", None) or getattr(value, "__pydantic_fields__", {})
+    left_out = {name: ABSENT for name, field in fields.items() if field.exclude or getattr(field, "exclude_if", None)}
+    aliased = fields if getattr(value, "model_config", {}).get("validate_by_alias", True) else {}
+    return {
+        _declared_name(name, aliased.get(name)): _as_input(getattr(value, name, None), member)
+        for name, member in (left_out | dumped).items()
+    }
+
+
+def _as_input(value: Any, dumped: Any = ABSENT) -> object:
+    """An instance as its class would read it. A dump has other names, hides secrets and leaves out some fields."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value if dumped is ABSENT else dumped
+    if hasattr(value, "get_secret_value"):
+        return value.get_secret_value()
+    if isinstance(value, date | Decimal) and isinstance(dumped, str):
+        # A serializer may have written it in a way that the class does not read.
+        return value.isoformat().replace("+00:00", "Z") if isinstance(value, date) else str(value)
+    is_model, is_record = hasattr(value, "model_dump"), dataclasses.is_dataclass(value)
+    if dumped is ABSENT and is_model:
+        dumped = value.model_dump(mode="json", by_alias=False, round_trip=True, warnings=False)
+    elif dumped is ABSENT and is_record:
+        dumped = {field.name: ABSENT for field in dataclasses.fields(value)}
+    if getattr(value, "__pydantic_root_model__", False):
+        return _as_input(value.root, dumped)
+    if (is_model or is_record) and isinstance(dumped, dict):
+        return _members(value, dumped)
+    if isinstance(value, dict) and isinstance(dumped, dict) and len(value) == len(dumped):
+        return dict(zip(dumped, map(_as_input, value.values(), dumped.values()), strict=True))
+    if isinstance(value, list | tuple | Set) and isinstance(dumped, list) and len(value) == len(dumped):
+        items = list(map(_as_input, value, dumped))
+        return sorted(items, key=json_text) if isinstance(value, Set) else items
+    return value if dumped is ABSENT else dumped
+
+
 def plain_object(value: Any) -> Any:
     """Pydantic models, dataclasses and arrays as dicts and lists. All else stays as it is."""
     if isinstance(value, type):
         return value
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", by_alias=True, round_trip=True, warnings=False)
-    if hasattr(value, "__dataclass_fields__"):
-        return dataclasses.asdict(value)
+    if hasattr(value, "model_dump") or hasattr(value, "__dataclass_fields__") or hasattr(value, "get_secret_value"):
+        return _as_input(value)
     return _items(value.tolist(), _is_narrow(value)) if hasattr(value, "tolist") else value
 
 
@@ -60,12 +101,30 @@ def _encodable(value: object) -> object:
         return int(value) if value.is_finite() and abs(value) >= 2**53 else float(value)
     if is_null(value):
         return None
+    if isinstance(value, timedelta):
+        seconds, micro = divmod(abs(value) // timedelta.resolution, 10**6)
+        return f"{'-' * (value.days < 0)}PT{seconds}{f'.{micro:06}' if micro else ''}S"
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return value.isoformat() if hasattr(value, "isoformat") else getattr(value, "value", str(value))
 
 
 def json_text(value: object) -> str:
     """Data that a caller has already parsed, as JSON again."""
     return json.dumps(value, ensure_ascii=False, default=_encodable)
+
+
+def _masked(value: Any) -> object:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, warnings=False)
+    if hasattr(value, "__dataclass_fields__"):
+        return dataclasses.asdict(value)
+    return str(value) if hasattr(value, "get_secret_value") else _encodable(value)
+
+
+def masked_json(value: object) -> str:
+    """As `json_text`, for data that is no answer. Its secrets stay hidden."""
+    return json.dumps(value, ensure_ascii=False, default=_masked)
 
 
 def _check_narrow(numbers: list[float]) -> None:
@@ -86,7 +145,7 @@ def _restored(value: Any) -> Json:
     if isinstance(value, str | int | float | None) or is_null(value):
         return None if is_null(value) else value
     if isinstance(value, Mapping):
-        return {key: _restored(member) for key, member in value.items()}
+        return {key if isinstance(key, str | int) else _restored(key): _restored(one) for key, one in value.items()}
     if isinstance(value, list | tuple):
         return [_restored(item) for item in value]
     if isinstance(value, datetime) and value.tzinfo is None and not value.microsecond:

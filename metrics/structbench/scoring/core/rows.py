@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .objects import json_text, restored_json
+from .objects import masked_json, restored_json
 from .result import BadColumn
 from .values import is_null
 
@@ -28,7 +28,7 @@ def column_text(row: Row, column: str) -> str | None:
     try:
         if isinstance(value, type | bytes):
             raise TypeError
-        text = json_text(value) if column == "meta" else restored_json(value)
+        text = masked_json(value) if column == "meta" else restored_json(value)
         # Stored results hold a hash of this text, with all but ASCII escaped.
         return text if text.isascii() else json.dumps(json.loads(text))
     except TypeError:

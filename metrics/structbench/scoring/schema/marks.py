@@ -73,8 +73,9 @@ def reading_at(place: Place) -> Reading | None:
     )
 
 
-def has_aliases(text: str) -> bool:
-    return MARK in text and any(f'"{key}"' in text for key in ("aliases", "dumped", "computed"))
+def has_aliases(text: str, *, of_gold: bool = False) -> bool:
+    """Whether `as_declared` may change a value under this schema."""
+    return MARK in text and ('"aliases"' in text or '"computed"' in text or (of_gold and '"dumped"' in text))
 
 
 def _at(value: Any, path: list[str | int]) -> Any:

@@ -117,9 +117,9 @@ class StrictSchema:
         divides = len(source) > _LONG_TEXT and ("uniqueItems" in self._text or "multipleOf" in self._text)
         return self._checks(source) > _MOST_CHECKS or bool(divides and _HUGE_NUMBER.search(source))
 
-    def declared(self, value: Json, *, of_gold: bool = False) -> Json:
+    def declared(self, value: Json) -> Json:
         """The value with its members under their declared names, where the schema's class has aliases."""
-        return as_declared(self._aliased, value, of_gold=of_gold) if self._aliased else value
+        return as_declared(self._aliased, value) if self._aliased else value
 
     def accepts(self, value: Json, source: str) -> bool:
         """Whether the value is valid. `source` is the text that it came from."""
