@@ -1,18 +1,27 @@
 """The checks that every row passes before it is written or used."""
 
 import json
+from collections.abc import Iterator
 from typing import NoReturn
 
 from ..errors import InputError
 from ..scoring.core.cache import cached
-from ..scoring.core.findings import describe
+from ..scoring.core.choices import ANY, chosen
 from ..scoring.core.limits import Limit
 from ..scoring.core.result import BadTask, Score
 from ..scoring.core.rows import Row
+from ..scoring.core.values import Json, field_name
 from ..scoring.engine import score
+from ..scoring.fields.guide import guide_for
 from ..scoring.graders import check_limits, prepare
+from ..scoring.parse.calls import sent_name
+from ..scoring.schema.declared import undeclared_keys
 from ..scoring.schema.strict import strict_schema
+from ..scoring.tasks.excuses import GoldSchema
+from ..scoring.tasks.gold import DATA
 from ..scoring.tasks.table import TASK_TYPES, right_answer
+from ..scoring.tasks.tools import read_calls, read_tools
+from .ignored import ignored_in
 from .problems import Problems
 from .rows import Task
 from .schemas import constrains_nothing
@@ -45,26 +54,39 @@ def _schema_fault(schema: str, holds_tools: bool) -> str | None:
     return None if holds_tools or isinstance(json.loads(schema), dict | bool) else "the schema is not a JSON object"
 
 
+def _row(task: Task) -> Row:
+    return {"task_type": task.task_type, "schema": task.schema, "gold": task.gold, "meta": task.meta}
+
+
 def _strict_fault(task: Task, row: Row) -> str | None:
     """Why strict rules could judge no reply to the task, or would fail its own gold."""
     if isinstance(unusable := prepare(row, "strict"), Score):
         return unusable.detail
-    kind = TASK_TYPES[task.task_type]
-    if task.gold and kind.tools and (found := score(right_answer(row), row, "strict")).reason != "ok":
-        return f"the gold does not satisfy the tool's parameters: {found.detail}"
-    if task.gold and task.schema and kind.gold_must_validate:
-        problem = strict_schema(task.schema).violation(json.loads(task.gold), task.gold)
-        return problem and f"the gold does not satisfy the schema: {describe([problem])}"
-    return _call_fault(task) if task.gold and kind.tools else None
-
-
-def _call_fault(task: Task) -> str | None:
-    parameters = {tool["name"]: tool.get("parameters", {}) for tool in json.loads(str(task.schema))}
-    for call in json.loads(str(task.gold)):
-        schema = strict_schema(json.dumps(parameters.get(call["name"], {})))
-        if "allowed" not in call and (problem := schema.violation(call.get("arguments", {}), str(task.gold))):
-            return f"the gold does not satisfy the tool's parameters: {call['name']}: {describe([problem])}"
+    if task.gold and TASK_TYPES[task.task_type].tools:
+        for _, parameters, _ in _parts(task):
+            strict_schema(parameters)
+        if (found := score(right_answer(row), row, "strict")).reason != "ok":
+            return f"the gold does not satisfy the tool's parameters: {found.detail}"
     return None
+
+
+def _parts(task: Task) -> Iterator[tuple[str, str, Json]]:
+    """The parts of gold that a schema describes, each behind the words that name it and that schema."""
+    kind = TASK_TYPES.get(task.task_type)
+    if kind and kind.tools and task.gold:
+        tools, calls = read_tools(task.schema), (one for one in read_calls(task.gold) if one.written is not None)
+        yield from ((f"{call.name}: ", json.dumps(tools[sent_name(call.name)]), call.written) for call in calls)
+    elif kind and kind.gold is DATA and task.schema and task.gold not in (None, "null"):
+        yield "", task.schema, json.loads(str(task.gold))
+
+
+def breaks_schema(task: Task) -> bool:
+    """Whether the task's gold breaks its schema, or the task cannot be used at all."""
+    return bool(fault(task, usable=True) or _gold_faults(task))
+
+
+def _gold_faults(task: Task) -> tuple[str, ...]:
+    return prepare(_row(task), "strict").gold_faults
 
 
 def fault(task: Task, usable: bool = False) -> str | None:
@@ -72,7 +94,7 @@ def fault(task: Task, usable: bool = False) -> str | None:
     if not isinstance(task.prompt, str) or not task.prompt.strip():
         return "the prompt is empty or not text"
     kind = TASK_TYPES.get(task.task_type)
-    row = {"task_type": task.task_type, "schema": task.schema, "gold": task.gold, "meta": task.meta}
+    row = _row(task)
     try:
         check_limits(None, task.gold)
         if problem := (
@@ -86,10 +108,26 @@ def fault(task: Task, usable: bool = False) -> str | None:
         if kind is None or kind.reads_gold or task.schema is None:
             prepare(row, "published")
         if kind and kind.gold_must_validate and task.schema and task.gold:
-            return _strict_fault(task, row)
+            breaks = "; ".join(_gold_faults(task)[:3])
+            return f"the gold does not satisfy the schema: {breaks}" if breaks else _strict_fault(task, row)
     except (ValueError, BadTask, Limit) as error:
         return str(error.__cause__ or error)
     return None
+
+
+def _check_gold(task: Task, place: str, problems: Problems) -> None:
+    for name, schema, gold in _parts(task):
+        breaches = GoldSchema(schema, gold, str(task.gold)).breaches if _gold_faults(task) else []
+        for breach in breaches:
+            remedy = "Mend the gold or the schema. Until then, a reply is not charged for the same violation"
+            problems.notice("the gold breaks its schema", place, remedy, case=name + breach.cause)
+        said = {breach.finding.path for breach in breaches}
+        for found in undeclared_keys(guide_for(schema).place, chosen(gold) if ANY in str(task.gold) else gold):
+            if found.path not in said:
+                remedy = "A reply that follows the schema will miss them; add them to it, or take them out of the gold"
+                problems.notice(
+                    "the gold has fields that the schema lacks", place, remedy, case=name + field_name(found.path)
+                )
 
 
 def check_task(task: Task, place: str, problems: Problems) -> bool:
@@ -99,7 +137,15 @@ def check_task(task: Task, place: str, problems: Problems) -> bool:
         problem = "the schema constrains nothing, so every reply would follow it; give a JSON Schema"
     if problem:
         problems.refuse(problem, place)
-    return not problem
+        return False
+    for keyword in ignored_in(task.schema) if task.schema else ():
+        problems.notice(
+            "these parts of the schema are ignored",
+            remedy="They change no score; mend any that is misspelt",
+            case=keyword,
+        )
+    _check_gold(task, place, problems)
+    return True
 
 
 class RowChecker:

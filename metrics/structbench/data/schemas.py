@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.text import read_text
+from ..scoring.core.choices import ANY
 from ..scoring.core.limits import MAX_SCHEMA_DEPTH, Limit
 from ..scoring.core.objects import restored_json
 from ..scoring.core.result import BadTask, Failure
@@ -24,17 +25,13 @@ from ..scoring.schema.marks import as_declared, has_aliases, reading_at
 from ..scoring.schema.readers import read
 from ..scoring.schema.strict import strict_schema
 from ..scoring.schema.view import Place, view_of
+from .ignored import CONSTRAINTS
 from .importing import imported, split_name
 from .rows import to_json
 
 _WRAPPERS = "response_format format json_schema function schema parameters input_schema inputSchema".split()
-_CONSTRAINTS = frozenset(
-    """type enum const properties required items prefixItems additionalProperties patternProperties propertyNames not contains
-    minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format minItems maxItems uniqueItems
-    minProperties maxProperties dependencies dependentRequired dependentSchemas unevaluatedProperties unevaluatedItems""".split()
-)
 # A wrapper has a `type` or a `format` of its own, but none of these.
-_ONLY_IN_SCHEMAS = (_CONSTRAINTS - {"type", "format"}) | {"$ref", "allOf", "anyOf", "oneOf"}
+_ONLY_IN_SCHEMAS = (CONSTRAINTS - {"type", "format"}) | {"$ref", "allOf", "anyOf", "oneOf"}
 
 
 class _TooDeep(InputError, ValueError):
@@ -84,7 +81,7 @@ def _convert_nullable(schema: Json) -> None:
 
 def constrains_nothing(schema: Json) -> bool:
     view = view_of(schema)
-    is_silent = all(_CONSTRAINTS.isdisjoint(part.keywords) and not part.dangles for part in view.parts)
+    is_silent = all(CONSTRAINTS.isdisjoint(part.keywords) and not part.dangles for part in view.parts)
     return is_silent and bool(view.allowed_types)
 
 
@@ -200,7 +197,7 @@ def _only_class(file: str, module: Mapping[str, object]) -> type:
 def _spelt(place: Place, value: object) -> object:
     """Where a class reads a moment or a decimal, any spelling of it will do, and its digits are all kept."""
     if isinstance(value, dict):
-        return {key: _spelt(place if key == "x-any" else place.member(str(key)), one) for key, one in value.items()}
+        return {key: _spelt(place if key == ANY else place.member(str(key)), one) for key, one in value.items()}
     if isinstance(value, list | tuple):
         return [_spelt(place.item(index) if "array" in place.types else place, one) for index, one in enumerate(value)]
     if isinstance(value, datetime | Decimal) and (reading := reading_at(place)) and not is_null(value):

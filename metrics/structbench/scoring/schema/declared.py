@@ -14,20 +14,18 @@ def _declares(place: Place, key: str) -> bool:
     )
 
 
-def undeclared_key(place: Place, value: Json, path: Path = ()) -> Finding | None:
-    """The first key that the schema does not declare, in an object for which it declares any."""
+def undeclared_keys(place: Place, value: Json, path: Path = ()) -> Iterator[Finding]:
+    """The keys that the schema does not declare, in the objects for which it declares any."""
     if isinstance(value, list):
         for index, child in enumerate(value):
-            if problem := undeclared_key(place.item(index), child, (*path, index)):
-                return problem
+            yield from undeclared_keys(place.item(index), child, (*path, index))
     elif isinstance(value, dict):
         declares_keys = any(part.properties or part.patterns for part in place.parts)
         for key, child in value.items():
             if declares_keys and not _declares(place, key):
-                return breach((*path, key), "the schema does not declare this key", child)
-            if isinstance(child, dict | list) and (problem := undeclared_key(place.member(key), child, (*path, key))):
-                return problem
-    return None
+                yield breach((*path, key), "the schema does not declare this key", child)
+            elif isinstance(child, dict | list):
+                yield from undeclared_keys(place.member(key), child, (*path, key))
 
 
 def not_an_object(answer: Json) -> Finding | None:

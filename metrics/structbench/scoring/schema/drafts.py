@@ -1,6 +1,7 @@
 """python-jsonschema's validators, with patterns that can be stopped and without access to the network."""
 
 from collections.abc import Callable, Mapping
+from itertools import islice
 from types import FunctionType
 from typing import Any
 
@@ -67,16 +68,20 @@ def guarded_drafts(dialect: Dialect, overrides: Mapping[str, Callable[..., objec
     return drafts
 
 
-def first_violation(validator: Validator, value: Json) -> Finding | None:
-    """What is wrong with the value, or None. Raises what the validator raises on a schema that it cannot follow."""
+def errors_in(validator: Validator, value: Json, most: int | None = None) -> list[jsonschema.ValidationError]:
+    """Raises what the validator raises on a schema that it cannot follow."""
     try:
-        error = next(validator.iter_errors(value), None)
+        return list(islice(validator.iter_errors(value), most))
     except BaseException as problem:
         # Running out of stack inside the library's Rust collections comes back as a panic.
         if isinstance(problem, RecursionError) or type(problem).__name__ == "PanicException":
             raise Limit("validation went too deep: the schema refers to itself without end") from None
         raise
-    if error is None:
+
+
+def first_violation(validator: Validator, value: Json) -> Finding | None:
+    """What is wrong with the value, or None."""
+    if (error := next(iter(errors_in(validator, value, 1)), None)) is None:
         return None
     place, rule, found = error.absolute_path, error.absolute_schema_path, error.instance
     if error.validator == "required" and isinstance(error.validator_value, list) and isinstance(found, dict):

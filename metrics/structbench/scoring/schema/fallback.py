@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +14,8 @@ from ..core.findings import Finding
 from ..core.result import BadTask
 from ..core.values import Json
 from ..core.wording import clip
-from .drafts import OFFLINE, first_violation, guarded_drafts
+from .breaches import Breach, breaches_of
+from .drafts import OFFLINE, errors_in, first_violation, guarded_drafts
 from .formats import FORMATS, format_check
 from .keywords import draft_of
 from .marks import apply_marks
@@ -58,6 +60,14 @@ def _unevaluated_2019(validator: Validator, rule: Json, value: Json, schema: dic
 _KEYWORDS_2019["unevaluatedProperties"] = _unevaluated_2019
 
 
+@contextmanager
+def _following() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise BadTask(f"the schema cannot be followed: {clip(str(error), 200)}") from None
+
+
 class FallbackSchema:
     def __init__(self, schema: Json) -> None:
         self._schema, formats = schema, apply_marks(schema)
@@ -86,7 +96,9 @@ class FallbackSchema:
         return None
 
     def violation(self, value: Json) -> Finding | None:
-        try:
+        with _following():
             return first_violation(self._validator, value)
-        except Exception as error:
-            raise BadTask(f"the schema cannot be followed: {clip(str(error), 200)}") from None
+
+    def breaches(self, value: Json) -> list[Breach]:
+        with _following():
+            return breaches_of(errors_in(self._validator, value))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..core.choices import ANY
 from ..core.values import ABSENT, Json, equal
 from .keywords import MARK, subschemas
 from .readers import OF_SECONDS, READERS, read
@@ -112,8 +113,8 @@ def as_declared(place: Place, value: Json, *, of_gold: bool = False) -> Json:
         return [as_declared(place.item(index), item, of_gold=of_gold) for index, item in enumerate(value)]
     if not isinstance(value, dict) or not place.parts:
         return value
-    if of_gold and list(value) == ["x-any"] and isinstance(value["x-any"], list):
-        return {"x-any": [as_declared(place, option, of_gold=True) for option in value["x-any"]]}
+    if of_gold and list(value) == [ANY] and isinstance(value[ANY], list):
+        return {ANY: [as_declared(place, option, of_gold=True) for option in value[ANY]]}
     tried = [(part, _renamed(part, value, of_gold)) for part in place.parts if part.properties]
     members = max(tried, key=lambda pair: _fit(*pair))[1] if tried else value
     return {key: as_declared(place.member(key), member, of_gold=of_gold) for key, member in members.items()}

@@ -21,6 +21,7 @@ from ..core.limits import Limit
 from ..core.result import BadColumn, BadTask
 from ..core.rows import column_json
 from ..core.values import Json
+from .breaches import Breach
 from .effort import branching, checks_per_value, may_multiply
 from .formats import LATER_FORMATS, format_check
 from .keywords import MARK
@@ -117,7 +118,7 @@ class StrictSchema:
         divides = len(source) > _LONG_TEXT and ("uniqueItems" in self._text or "multipleOf" in self._text)
         return self._checks(source) > _MOST_CHECKS or bool(divides and _HUGE_NUMBER.search(source))
 
-    def declared(self, value: Json) -> Json:
+    def declared(self, value: Json) -> Any:
         """The value with its members under their declared names, where the schema's class has aliases."""
         return as_declared(self._aliased, value) if self._aliased else value
 
@@ -147,6 +148,10 @@ class StrictSchema:
 
     def violation(self, value: Json, source: str) -> Finding | None:
         return None if self.accepts(value, source) else self.explanation(value, source)
+
+    def breaches(self, value: Json) -> list[Breach]:
+        """Every violation. This takes far longer than the verdict, and needs a deadline."""
+        return self._fallback.breaches(value)
 
     def _may_explode(self, value: Json, source: str) -> bool:
         """Where several branches of a choice lead into one value, each level multiplies an explanation's work."""

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from ..core.cache import cached
+from ..core.choices import ANY
 from ..core.findings import Finding, Kind
 from ..core.objects import json_text
 from ..core.result import BadTask
@@ -12,7 +13,8 @@ from ..fields.comparison import AS_ARGUMENTS, Gold
 from ..fields.guide import Guide, guide_for
 from ..fields.nodes import Comparing
 from ..schema.strict import strict_schema
-from .tools import Call, first_choice, object_at
+from .excuses import GoldSchema
+from .tools import Call, Choice, first_choice, object_at, plain_call
 
 # BFCL's gold lists all that may be given or left out, nulls and defaults among it.
 _AS_ALLOWED = AS_ARGUMENTS._replace(absent="nothing", defaults=False)
@@ -24,23 +26,32 @@ def _agree(ours: Json, theirs: Json, guide: Guide, how: Comparing) -> bool:
 
 def _settled(ours: object, theirs: Json, guide: Guide, how: Comparing) -> Json:
     """Gold as plain data, with each of its choices made as the answer makes it, where gold allows that."""
+    if isinstance(ours, dict) and ANY in ours:
+        return _nearest(ours[ANY], theirs, guide, how)
     if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
         return [_settled(item, theirs[n], guide.item(n), how) for n, item in enumerate(ours)]
     if not isinstance(ours, dict) or not isinstance(theirs, dict):
         example: Json = first_choice(ours)
         return example
-    members = {}
-    for key, choice in ours.items():
-        if key in theirs or not choice.optional:
-            inner, given = guide.member(key), theirs.get(key)
-            options = [_settled(value, given, inner, how) for value in choice.values] or [ABSENT]
-            members[key] = next((option for option in options[1:] if _agree(option, given, inner, how)), options[0])
-    return members
+    stated = ((key, choice) for key, choice in ours.items() if key in theirs or not choice.optional)
+    return {key: _nearest(choice, theirs.get(key), guide.member(key), how) for key, choice in stated}
+
+
+def _nearest(choice: Choice, given: Json, guide: Guide, how: Comparing) -> Json:
+    options = [_settled(value, given, guide, how) for value in choice.values] or [ABSENT]
+    return next((option for option in options[1:] if _agree(option, given, guide, how)), options[0])
 
 
 def _violation(schema: str, arguments: Json) -> Finding | None:
     try:
         return strict_schema(schema).violation(arguments, json_text(arguments))
+    except BadTask:
+        return None
+
+
+def _checked(call: Call, parameters: str) -> GoldSchema | None:
+    try:
+        return None if call.written is None else GoldSchema(parameters, call.written, json.dumps(call.written))
     except BadTask:
         return None
 
@@ -65,6 +76,13 @@ class Tally:
 
 class ExpectedCall:
     def __init__(self, call: Call, parameters: str) -> None:
+        self.checked = _checked(call, parameters)
+        breaches = self.checked.breaches if self.checked else []
+        if self.checked and self.checked.gold is not call.written:
+            call = plain_call(call.name, self.checked.gold)
+        # The arguments that the schema requires and gold lacks, or that it forbids and gold has. A valid call differs there.
+        paths = (one.finding.path for one in breaches if one.keyword in ("required", "additionalProperties"))
+        self._free = {path[0] for path in paths if len(path) == 1}
         self.name, self._choices = call.name, call.arguments
         self.example: dict[str, Json] = first_choice(call.arguments)
         self._guide, (self._each, self._rest) = guide_for(parameters), _schemas(parameters)
@@ -74,7 +92,7 @@ class ExpectedCall:
             key
             for key, choice in call.arguments.items()
             if (key in required and choice.values != [""]) or self._as_in_gold(key, {}) is None
-        }
+        } - self._free
         self.unmade = self._arguments({})
 
     def _as_in_gold(self, key: str, given: Json) -> Json:
@@ -91,6 +109,7 @@ class ExpectedCall:
                 tally.total += guide.weight * is_needed
                 continue
             ours, problem = self._as_in_gold(key, {key: given[key]}), _violation(self._each, {key: given[key]})
+            ours = {} if key in self._free and key not in self._choices else ours
             is_compared = key in self._choices and guide.match.name != "ignore"
             # Where gold's own value breaks the schema, the answer may too.
             if problem and not (ours and is_compared and _violation(self._each, ours)):
@@ -107,7 +126,12 @@ class ExpectedCall:
         return tally
 
     def against(self, given: dict[str, Json]) -> Tally:
+        given = self.checked.compiled.declared(given) if self.checked else given
         tally, problem = self._arguments(given), _violation(self._rest, given)
-        if problem and problem != _violation(self._rest, self.example):
+        if problem and self.checked and self.checked.breaches:
+            problem = self.checked.violation(given, json_text(given))
+        elif problem and problem == _violation(self._rest, self.example):
+            problem = None
+        if problem:
             tally.findings.append(problem._replace(path=(self.name, *problem.path)))
         return tally

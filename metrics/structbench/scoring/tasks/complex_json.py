@@ -12,6 +12,8 @@ from ..fields.comparison import AS_WRITTEN, Gold
 from ..parse.extract import find_json_lenient, find_json_strict
 from ..schema.declared import not_an_object
 from .by_position import faults_by_position
+from .excuses import GoldSchema
+from .gold import first_options
 
 _BONUS = 0.33
 _NAMES = (
@@ -34,7 +36,7 @@ def _with_rewards(metrics: dict[str, float], *, keys_match: bool, values_match: 
 
 
 def published(schema: str | None, gold: str | None) -> Grader:
-    expected = shape(gold_object(gold), enter_lists=False)
+    expected = shape(gold_object(first_options(gold)), enter_lists=False)
 
     def grade(reply: Reply) -> Score:
         answer, text, _ = find_json_lenient(reply.text)
@@ -84,7 +86,8 @@ class _Keys:
 
 def strict(schema: str | None, gold: str | None) -> Grader:
     expected = Gold(gold_object(gold), AS_WRITTEN)
-    gold_keys = cache(lambda: _Keys(expected.value))
+    gold_keys = cache(lambda: _Keys(gold_object(first_options(gold))))
+    faults = GoldSchema(schema, gold_object(gold), gold or "").faults if schema else ()
 
     def grade(reply: Reply) -> Score:
         answer, text, whole = find_json_strict(reply.text)
@@ -100,4 +103,4 @@ def strict(schema: str | None, gold: str | None) -> Grader:
         reason: Reason = "values" if keys_match else "keys"
         return judged(metrics["reward"], metrics, reason, text, values.findings, values.right)
 
-    return Grader(grade, _STRICT_NAMES, expected.fields)
+    return Grader(grade, _STRICT_NAMES, expected.fields, gold_faults=faults)

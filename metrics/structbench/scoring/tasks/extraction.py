@@ -1,25 +1,15 @@
 """Extraction: the reply should hold the facts in gold, field by field. Its published rules are in `sob`."""
 
-from ..core.findings import describe
-from ..core.limits import Limit
 from ..core.reply import Reply
-from ..core.result import BadTask, Grader, Score, judged
+from ..core.result import Grader, Score, judged
 from ..core.rows import column_json, required
 from ..core.values import Json
 from ..fields.comparison import AS_FACTS, Difference, Gold
 from ..fields.guide import guide_for
 from ..parse.extract import find_json_strict
-from ..schema.strict import StrictSchema, strict_schema
+from .excuses import GoldSchema
 
 _NAMES = ("schema_compliance", "field_precision", "field_recall", "field_f1", "exact_match")
-
-
-def _check_gold(compiled: StrictSchema, gold: str, target: Json) -> None:
-    try:
-        if problem := compiled.violation(target, gold):
-            raise BadTask(f"the gold does not satisfy the schema: {describe([problem])}")
-    except Limit as limit:
-        raise BadTask(f"the gold cannot be checked against the schema: {limit.failure.detail}") from None
 
 
 def _earned(expected: Gold, answer: Json, fields: Difference) -> Difference:
@@ -33,14 +23,13 @@ def _earned(expected: Gold, answer: Json, fields: Difference) -> Difference:
 
 def strict(schema: str | None, gold: str | None) -> Grader:
     target, guide = column_json(gold, "gold"), guide_for(schema or "true")
-    compiled = strict_schema(schema) if schema else None
-    if compiled:
-        _check_gold(compiled, required(gold, "gold"), target)
-    expected = Gold(target, AS_FACTS, guide)
+    checked = GoldSchema(schema, target, required(gold, "gold")) if schema else None
+    expected = Gold(checked.gold if checked else target, AS_FACTS, guide)
 
     def grade(reply: Reply) -> Score:
         answer, text, _ = find_json_strict(reply.text)
-        problem = compiled.violation(answer, text) if compiled else None
+        answer = checked.compiled.declared(answer) if checked else answer
+        problem = checked.violation(answer, text) if checked else None
         fields = expected.against(answer)
         if fields.findings and fields.right and '"default"' in (schema or ""):
             fields = _earned(expected, answer, fields)
@@ -52,4 +41,4 @@ def strict(schema: str | None, gold: str | None) -> Grader:
         findings = [problem, *fields.findings] if problem else fields.findings
         return judged(0.0 if problem else f1, metrics, fields.reason, text, findings, fields.right)
 
-    return Grader(grade, _NAMES, expected.fields)
+    return Grader(grade, _NAMES, expected.fields, gold_faults=checked.faults if checked else ())

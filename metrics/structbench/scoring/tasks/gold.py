@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..core.choices import ANY, chosen
+from ..core.rows import column_json
 from ..fields.keypaths import CSV, split_path
 
 
@@ -33,9 +35,16 @@ def keys_in(node: object, under: str | None = None) -> Iterator[str]:
         yield from keys_in(child, under)
 
 
+def first_options(gold: str | None) -> str | None:
+    """Gold as a plain answer, for rules that know no choices."""
+    if gold is None or f'"{ANY}"' not in gold:
+        return gold
+    return json.dumps(chosen(column_json(gold, "gold")), ensure_ascii=False)
+
+
 def _common_objects(golds: Sequence[str]) -> list[str]:
     """The commonest sets of keys, each key with its commonest value."""
-    objects = [gold for gold in map(json.loads, golds) if isinstance(gold, dict)]
+    objects = [gold for gold in map(chosen, map(json.loads, golds)) if isinstance(gold, dict)]
     answers = []
     for keys, _ in Counter(tuple(sorted(gold)) for gold in objects).most_common(3):
         alike = [gold for gold in objects if gold.keys() == set(keys)]
@@ -45,7 +54,7 @@ def _common_objects(golds: Sequence[str]) -> list[str]:
 
 
 # Gold is the expected answer itself.
-DATA = Layout(lambda gold: gold, lambda gold: keys_in(json.loads(gold)), _common_objects)
+DATA = Layout(first_options, lambda gold: keys_in(chosen(json.loads(gold))), _common_objects)
 
 
 def _path_names(gold: str) -> Iterator[str]:

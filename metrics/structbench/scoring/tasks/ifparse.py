@@ -1,23 +1,26 @@
 """ifparse: turn a log line into a bare JSON object."""
 
 from dataclasses import replace
+from functools import cache
 from unicodedata import normalize
 
+from ..core.choices import chosen
 from ..core.findings import Finding
 from ..core.reply import Reply
 from ..core.result import Failure, Grader, Score, judged
 from ..core.rows import Row, column_json, meta_of
-from ..core.values import Json, Path
+from ..core.values import Json, Path, field_name
 from ..fields.comparison import AS_WRITTEN, VALUE_METRICS, Difference, Gold
 from ..fields.grounding import LogLine
 from ..fields.plain_data import composed
 from ..parse.extract import unfenced
 from ..parse.json_text import TOKEN, parse_lenient, parse_strict
-from ..schema.declared import not_an_object, undeclared_key, unoffered_values
+from ..schema.declared import not_an_object, undeclared_keys, unoffered_values
 from ..schema.published_fields import mismatch
 from ..schema.strict import strict_schema
 from ..schema.subschema import Subschema
 from ..schema.view import view_of
+from .excuses import GoldSchema
 
 _NAMES = ("valid_json", "no_fences", "no_filler", "schema_match", "perfect_score")
 _IN_LINE = "a value from the log line"
@@ -89,8 +92,10 @@ def _grounded(form: Score, line: LogLine, values: list[tuple[Path, str | float]]
 
 
 def strict(schema: str | None, gold: str | None, source: str | None = None) -> Grader:
-    expected = None if gold is None or (target := column_json(gold, "gold")) is None else Gold(target, AS_WRITTEN)
-    place, compiled = view_of(column_json(schema, "schema")), strict_schema(schema)
+    place, target = view_of(column_json(schema, "schema")), column_json(gold or "null", "gold")
+    checked = None if target is None else GoldSchema(schema, target, gold or "")
+    expected, compiled = checked and Gold(checked.gold, AS_WRITTEN), checked or strict_schema(schema)
+    of_gold = cache(lambda: {field_name(found.path) for found in undeclared_keys(place, chosen(target))})
     line = LogLine(normalize("NFC", source)) if source else None
     names = (*_NAMES, *(VALUE_METRICS if expected else ("grounded",) if line else ()))
     fields = expected.fields if expected else ()
@@ -102,9 +107,10 @@ def strict(schema: str | None, gold: str | None, source: str | None = None) -> G
             answer = parse_strict(text)
         except Failure as failure:
             return _unparsed(failure, "```" in TOKEN.sub(" ", reply.text), names, fields)
-        problem = not_an_object(answer) or compiled.violation(answer, text) or undeclared_key(place, answer)
+        undeclared = (found for found in undeclared_keys(place, answer) if field_name(found.path) not in of_gold())
+        problem = not_an_object(answer) or compiled.violation(answer, text) or next(undeclared, None)
         values = expected.against(answer) if expected else None
         score = _score(answer, text, inner is not None, problem, values)
         return _grounded(score, line, list(unoffered_values(place, composed(answer)))) if line else score
 
-    return Grader(grade, names, fields)
+    return Grader(grade, names, fields, gold_faults=checked.faults if checked else ())

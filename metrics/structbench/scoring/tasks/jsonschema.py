@@ -1,17 +1,20 @@
 """JSONSchemaBench: write any JSON that follows a schema."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from ..core.findings import Finding
 from ..core.limits import Limit
 from ..core.reply import Reply
-from ..core.result import Failure, Grader, Score, described, judged
-from ..core.rows import required
+from ..core.result import BadColumn, BadTask, Failure, Grader, Score, described, judged
+from ..core.rows import column_json, required
 from ..core.values import Json
 from ..core.wording import clip
 from ..parse.extract import find_json_strict
 from ..parse.json_text import parse_lenient, parse_strict
 from ..schema.strict import strict_schema
+from .excuses import GoldSchema
 
 _STRICT_NAMES = ("json_validity", "schema_compliance", "substantive", "no_wrapper")
 
@@ -46,15 +49,17 @@ def published(schema: str | None, gold: str | None) -> Grader:
 def _explained(schema: str, score: Score) -> tuple[Finding, ...]:
     """Saying where an answer breaks the schema costs more than the verdict, so it waits until someone asks."""
     text = score.answer or ""
-    return (strict_schema(schema).explanation(parse_strict(text), text),)
+    compiled = strict_schema(schema)
+    return (compiled.explanation(compiled.declared(parse_strict(text)), text),)
 
 
 class _Strict:
     def __init__(self, schema: str) -> None:
         self._schema, self._findings = strict_schema(schema), partial(_explained, schema)
 
-    def _score(self, answer: Json, text: str, whole: bool) -> Score:
-        valid, trivial = self._schema.accepts(answer, text), self._schema.root.why_trivial(answer)
+    def of_answer(self, answer: Json, text: str, whole: bool, is_excused: bool = False) -> Score:
+        answer = self._schema.declared(answer)
+        valid, trivial = is_excused or self._schema.accepts(answer, text), self._schema.root.why_trivial(answer)
         metrics = {
             "json_validity": 1.0,
             "schema_compliance": float(valid),
@@ -69,17 +74,29 @@ class _Strict:
         return parse_strict.bare(text) if len(text) <= self._schema.quick_length else None
 
     def grade(self, reply: Reply) -> Score:
-        return self._score(*find_json_strict(reply.text))
+        return self.of_answer(*find_json_strict(reply.text))
 
     def score(self, text: str) -> Score | None:
-        return self._score(found[0], text, True) if (found := self._bare(text)) else None
+        return self.of_answer(found[0], text, True) if (found := self._bare(text)) else None
 
     def value(self, text: str) -> float | None:
         if (found := self._bare(text)) is None:
             return None
-        return float(self._schema.accepts(found[0], text) and not self._schema.root.why_trivial(found[0]))
+        answer = self._schema.declared(found[0])
+        return float(self._schema.accepts(answer, text) and not self._schema.root.why_trivial(answer))
+
+
+def _excusing(rules: _Strict, checked: GoldSchema, reply: Reply) -> Score:
+    answer, text, whole = find_json_strict(reply.text)
+    problem = checked.violation(checked.compiled.declared(answer), text)
+    score = rules.of_answer(answer, text, whole, is_excused=not problem)
+    return replace(score, findings=(problem,), detail=described) if problem else score
 
 
 def strict(schema: str | None, gold: str | None) -> Grader:
     rules = _Strict(required(schema, "schema"))
+    # Gold is only an example here, so it need not even be JSON.
+    with suppress(BadColumn, BadTask):
+        if gold not in (None, "null") and (checked := GoldSchema(schema, column_json(gold, "gold"), gold or "")).faults:
+            return Grader(partial(_excusing, rules, checked), _STRICT_NAMES, gold_faults=checked.faults)
     return Grader(rules.grade, _STRICT_NAMES, at_once=rules)

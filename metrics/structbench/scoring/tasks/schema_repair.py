@@ -10,6 +10,8 @@ from ..fields.comparison import AS_WRITTEN, VALUE_METRICS, Gold
 from ..parse.json_text import parse_lenient, parse_strict
 from ..schema.strict import strict_schema
 from .by_position import faults_by_position
+from .excuses import GoldSchema
+from .gold import first_options
 
 OPEN, CLOSE = "<repaired_json>", "</repaired_json>"
 _NAMED = re.compile(rf"{OPEN}[`' ]*(?:and|\.\.\.|…|/)[`' ]*{CLOSE}")
@@ -36,7 +38,7 @@ def _metrics(conforms: bool, faithful: bool) -> dict[str, float]:
 
 
 def published(schema: str | None, gold: str | None) -> Grader:
-    expected, compiled = shape(column_json(gold, "gold")), strict_schema(schema)
+    expected, compiled = shape(column_json(first_options(gold), "gold")), strict_schema(schema)
 
     def grade(reply: Reply) -> Score:
         text = _between_tags(reply.text)
@@ -62,18 +64,19 @@ def _raise_if_cut_off(reply: str) -> None:
 
 
 def strict(schema: str | None, gold: str | None) -> Grader:
-    expected, compiled = Gold(column_json(gold, "gold"), AS_WRITTEN), strict_schema(schema)
+    checked = GoldSchema(schema, column_json(gold, "gold"), gold or "")
+    expected = Gold(checked.gold, AS_WRITTEN)
 
     def grade(reply: Reply) -> Score:
         _raise_if_cut_off(reply.text)
         # A later sentence may name the tags.
         text = _between_tags(_NAMED.sub("", reply.text) or reply.text)
         answer = parse_strict(text)
-        problem, values = compiled.violation(answer, text), expected.against(answer)
+        problem, values = checked.violation(answer, text), expected.against(answer)
         metrics = _metrics(problem is None, not values.findings) | values.metrics
         value, findings = (
             (0.0, [problem, *values.findings]) if problem else (metrics["value_accuracy"], values.findings)
         )
         return judged(value, metrics, values.reason, text.strip(), findings, values.right)
 
-    return Grader(grade, (*_NAMES, *VALUE_METRICS), expected.fields)
+    return Grader(grade, (*_NAMES, *VALUE_METRICS), expected.fields, gold_faults=checked.faults)

@@ -13,6 +13,7 @@ from ..core.rows import column_json
 from ..core.values import Json, Path, json_type, shape
 from ..parse.json_text import parse_lenient
 from .by_position import faults_by_position
+from .gold import first_options
 
 _NAMES = (
     "json_parse_success", "schema_compliance", "leaf_value_em", "value_token_f1", "hier_path_recall", "path_set_f1",
@@ -68,7 +69,7 @@ def _rules(gate: Callable[[float], float]) -> Callable[[str | None, str | None],
     def published(schema: str | None, gold: str | None) -> Grader:
         from ..schema.published import draft_7
 
-        target, root = column_json(gold, "gold"), column_json(schema or "true", "schema")
+        target, root = column_json(first_options(gold), "gold"), column_json(schema or "true", "schema")
         expected, violation = _leaves(target), draft_7(schema or "true")
 
         def grade(reply: Reply) -> Score:

@@ -109,4 +109,5 @@ def strict(schema: str | None, gold: str | None) -> Grader:
         return _score(expected, guides, made_calls(reply, tools))
 
     needed = [found.path for call in expected for found in call.unmade.findings]
-    return Grader(grade, _NAMES, (*((call.name,) for call in expected), *needed))
+    faults = {f"{call.name}: {cause}": None for call in expected if call.checked for cause in call.checked.faults}
+    return Grader(grade, _NAMES, (*((call.name,) for call in expected), *needed), gold_faults=tuple(faults))

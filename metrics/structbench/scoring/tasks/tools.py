@@ -3,6 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
+from ..core.choices import ANY, alternatives
 from ..core.result import BadColumn
 from ..core.rows import column_json
 from ..core.values import Json
@@ -22,6 +23,8 @@ class Call(NamedTuple):
     arguments: dict[str, Choice]
     # As BFCL writes it: for each argument a list of values, with "" among them if it may be left out.
     allowed: dict[str, list[Any]] | None
+    # The arguments as gold has them, where it has no `allowed`.
+    written: Json = None
 
 
 def object_at(node: Json, key: str) -> dict[str, Json]:
@@ -44,12 +47,21 @@ def _with_choices(value: object, is_listed: bool) -> Any:
         return [_with_choices(item, is_listed) for item in value]
     if not isinstance(value, dict):
         return value
+    if options := alternatives(value):
+        return {ANY: _choice([*options], is_listed)}
     are_options = is_listed and all(isinstance(inner, list) and inner for inner in value.values())
-    return {key: _choice(inner if are_options else [inner], is_listed) for key, inner in value.items()}
+    return {
+        key: _choice(inner if are_options else alternatives(inner) or [inner], is_listed)
+        for key, inner in value.items()
+    }
 
 
 def _choice(values: list[object], is_listed: bool) -> Choice:
     return Choice(_with_choices(values, is_listed), ("" if is_listed else None) in values)
+
+
+def plain_call(name: str, arguments: Json) -> Call:
+    return Call(name, _with_choices(arguments, is_listed=False), None, arguments)
 
 
 def read_calls(gold: str | None) -> list[Call]:
@@ -60,7 +72,7 @@ def read_calls(gold: str | None) -> list[Call]:
             example = '[{"name": "f", "arguments": {}}]'
             raise BadColumn("gold", f"must hold a list of calls, such as {example}, or [] for none")
         if "allowed" not in call:
-            calls.append(Call(call["name"], _with_choices(given, is_listed=False), None))
+            calls.append(plain_call(call["name"], given))
         elif all(isinstance(values, list) for values in given.values()):
             calls.append(Call(call["name"], {key: _choice(values, True) for key, values in given.items()}, given))
         else:
@@ -70,6 +82,8 @@ def read_calls(gold: str | None) -> list[Call]:
 
 def first_choice(value: object) -> Any:
     """One value that gold allows."""
+    if isinstance(value, dict) and ANY in value:
+        return first_choice(value[ANY].values[0])
     if isinstance(value, dict):
         chosen = {key: [one for one in values if one != "" or not may_go] for key, (values, may_go) in value.items()}
         return {key: first_choice(options[0]) for key, options in chosen.items() if options}
