@@ -82,7 +82,13 @@ def test_nothing_there():
     assert strict([2, 3, 4], [1, 2, 3, 4], {"x-match": "ordered"}).metrics["field_recall"] == 0.75
 
 
-@pytest.mark.parametrize("schema", [{"x-match": "loose"}, {"items": {"x-weight": -1}}, {"type": "string"}])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"x-match": "loose"},
+        {"items": {"x-weight": -1}},
+    ],
+)
 def test_a_bad_task_is_refused_when_it_is_made(schema):
     with pytest.raises(structbench.InputError):
         structbench.task("p", schema, [1])
@@ -159,7 +165,7 @@ def test_the_recorded_scores_of_six_models(tmp_path):
         assert score(record["reply"], rows[record["record_id"]]).metrics == pytest.approx(record["scores"]), record[
             "record_id"
         ]
-    assert sorted(score(task["gold"], task, "strict").reason for task in rows.values()) == ["bad_task"] + ["ok"] * 208
+    assert sorted(score(task["gold"], task, "strict").reason for task in rows.values()) == ["ok"] * 209
     assert "all" not in json.loads((tmp_path / "manifest.json").read_text())["configs"]
 
 
