@@ -122,7 +122,13 @@ def add_level(group: Group) -> None:
 
 
 def add_price(group: Group) -> None:
-    group.add_argument("--price", metavar="IN,OUT", help="of a million tokens, where the server gives no cost")
+    group.add_argument(
+        "--price",
+        action="append",
+        default=[],
+        metavar="[MODEL=]IN,OUT",
+        help="dollars for a million tokens in and out; may be repeated",
+    )
 
 
 def add_file_options(parser: argparse.ArgumentParser, scores: bool = True) -> Group:
@@ -154,10 +160,10 @@ def add_rules(group: Group) -> None:
 
 
 def add_visual(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("visual rows").add_argument
-    add("--judge", metavar="MODEL", help="a vision model's name")
+    add = parser.add_argument_group("the judge, and visual rows").add_argument
+    add("--judge", metavar="MODEL", help="the model that judges pictures, and fields with a judge rule")
     add("--judge-base-url", metavar="URL", help="its OpenAI-compatible endpoint (default: OpenAI's)")
-    add("--judge-prompt", type=Path, metavar="FILE", help="other wording, with {questions} in it")
+    add("--judge-prompt", type=Path, metavar="FILE", help="other wording for pictures, with {questions} in it")
     add("--judge-local", action="store_true", help="load the judge with transformers")
     add("--blind-judge", action="store_true", help="under strict rules, ask without the expected answers")
     add("--judge-concurrency", type=at_least(1), default=8, metavar="N", help="default: %(default)s")

@@ -38,4 +38,4 @@ def print_results(
         is_one_named = results.rules_named and len(summaries) == 1
         print(json.dumps(summaries[results.rules[0]] if is_one_named else summaries, indent=2))
     else:
-        print(results.text(baselines=baselines), *([results.fields_text()] if fields else []), sep="\n\n")
+        print(results.text(baselines=baselines, fields=fields))

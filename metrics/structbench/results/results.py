@@ -2,20 +2,23 @@
 
 import copy
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, check_choice
-from ..files.display import html_table, number, printable, table
+from ..files.display import html_table, printable, table, wrapped
 from ..files.paths import PathLike, as_paths, input_files, refuse_overwriting
 from ..files.spool import Spool
 from ..replies.models import file_model, several_models
 from ..scoring.core.version import RULE_SETS, signature
 from ..scoring.stats.field_table import FieldLine, field_lines
+from ..scoring.stats.mismatches import Mismatches
 from ..scoring.stats.summary import Summary
 from ..visual.options import VisualOptions, vision_for
-from . import tables
+from . import field_text, tables
 from .pipeline import Pipeline, as_joined
 from .reading import UNKNOWN_ID, by_row, read_results
 from .record import Result
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
     import pandas
 
 _BATCH = 500
+_FAULTY_REPLIES = 10_000
 
 
 class Results:
@@ -116,24 +120,34 @@ class Results:
         frame: pandas.DataFrame = pyarrow.concat_tables(parts).to_pandas()
         return frame
 
+    @cached_property
+    def _mismatches(self) -> dict[str, Mismatches]:
+        """By subset. In a large file, those of its first faulty replies stand for all."""
+        found: dict[str, Mismatches] = defaultdict(Mismatches)
+        left = dict.fromkeys(self.under("strict")[0].totals.fields, _FAULTY_REPLIES)
+        for result in itertools.takewhile(lambda _: left, self.records("strict")):
+            if result.findings and result.subset in left:
+                found[result.subset].add(result.findings)
+                left[result.subset] -= 1
+                if not left[result.subset]:
+                    del left[result.subset]
+        return found
+
+    def _explained(self, lines: list[FieldLine]) -> list[FieldLine]:
+        for line in field_text.weakest(lines, len(lines)):
+            line["mismatches"], line["suggestion"] = self._mismatches[line["subset"]].of_field(line["field"])
+        return lines
+
     def field_lines(self) -> list[FieldLine]:
-        return field_lines(self.under("strict")[0].totals.fields)
+        return self._explained(field_lines(self.under("strict")[0].totals.fields))
 
     def fields(self) -> "pandas.DataFrame":
         """A line for each config and field of gold, weakest first, under strict rules."""
         import pandas
 
-        frame = pandas.DataFrame(self.field_lines(), columns=list(FieldLine.__annotations__))
+        lines = [{**line, "suggestion": field_text.suggestion(line)} for line in self.field_lines()]
+        frame = pandas.DataFrame(lines, columns=list(FieldLine.__annotations__))
         return frame.astype(dict.fromkeys(("precision", "recall", "f1"), float))
-
-    def fields_text(self) -> str:
-        """The table that `score --fields` prints."""
-        lines = [
-            [number(cell) if isinstance(cell, float | None) else cell for cell in line.values()]
-            for line in self.field_lines()
-        ]
-        headers = list(FieldLine.__annotations__)
-        return table(headers, lines) if lines else "No row has gold, so there are no fields to count."
 
     def save(self, path: PathLike) -> None:
         """As `.jsonl`, `.csv` or `.parquet`. `load_results` opens it again."""
@@ -141,10 +155,18 @@ class Results:
         refuse_overwriting(self.inputs, target)
         write_results(target, self.records(), list(self.totals.metric_names))
 
-    def text(self, *, baselines: bool = False) -> str:
-        """The table and the remarks that the command prints."""
+    def text(self, *, baselines: bool = False, fields: bool = False) -> str:
+        """What the command prints. With `fields`, the whole field table stands in the place of the weakest fields."""
         summaries = self.summaries(baselines=baselines)
-        return "\n".join([table(*tables.score_lines(summaries)), "", *map(printable, tables.remarks(summaries))])
+        if fields:
+            on_fields = field_text.whole(self.field_lines())
+        else:
+            weakest = field_text.weakest(field_lines(self.totals.fields))
+            on_fields = field_text.leading(self._explained(weakest), with_subset=len(self.totals.fields) > 1)
+        said = tables.remarks(summaries, examples=self.totals.unscored, cut_off=self.totals.cut_off[self.rules[-1]])
+        remarks = "\n".join(map(printable, said))
+        parts = [tables.headline(summaries), *on_fields, *tables.by_subset(summaries), remarks]
+        return wrapped("\n\n".join(parts))
 
     def __repr__(self) -> str:
         return table(*tables.score_lines(self.summaries()))

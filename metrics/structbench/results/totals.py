@@ -24,9 +24,13 @@ class Totals:
         # How many ids of replies had no row, and a few of them.
         self.unknown = 0
         self.unknown_ids: list[str] = []
+        # For each reason that left a reply unscored, the first one's id and detail.
+        self.unscored: dict[str, str] = {}
         self._missing_ids: list[str] = []
         self._tallies: dict[str, OutcomeTally] = defaultdict(OutcomeTally)
         self._requests: dict[str, RequestFigures] = defaultdict(RequestFigures)
+        # By rule set, the replies that lost marks and ended at the token limit.
+        self.cut_off: Counter[str] = Counter()
         self._is_shard = shard
         self._row_id: str | None = None
 
@@ -35,6 +39,8 @@ class Totals:
             self._begin_row(result)
         self.signatures[result.rules] = result.signature
         self.metric_names.update(result.metrics)
+        if result.value is None and result.reason not in self.unscored:
+            self.unscored[result.reason] = f"{result.id}: {result.detail}"
         if result.model:
             self.models[result.model] = None
         self._tallies[result.rules].add(
@@ -43,6 +49,8 @@ class Totals:
             Outcome(result.value, result.reason, tuple(result.metrics.items()), result.by_turn),
         )
         self._requests[result.rules].add(result)
+        if result.finish_reason == "length" and result.value is not None and result.value < 1:
+            self.cut_off[result.rules] += 1
         if result.fields and result.rules == "strict":
             self.fields[result.subset].update(result.fields.items())
 
@@ -59,6 +67,8 @@ class Totals:
         self.signatures |= shard.signatures
         self.metric_names |= shard.metric_names
         self.models |= shard.models
+        self.unscored |= shard.unscored
+        self.cut_off += shard.cut_off
         for subset, counted in shard.fields.items():
             self.fields[subset].update(counted)
         for rules in shard.signatures:

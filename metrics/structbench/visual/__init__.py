@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from ..errors import InputError
-from ..scoring.core.vision import Judge, Vision
+from ..scoring.core.vision import Vision
+from .judges import AnyJudge, with_judges
 from .renderer import Renderers
 
 __all__ = ["open_vision"]
@@ -12,7 +14,7 @@ __all__ = ["open_vision"]
 
 @contextmanager
 def open_vision(
-    judge: str | Judge | None = None,
+    judge: AnyJudge | None = None,
     *,
     judge_base_url: str | None = None,
     judge_prompt: str | None = None,
@@ -21,27 +23,25 @@ def open_vision(
     allow_unsandboxed: bool = False,
     concurrency: int = 8,
     render_timeout: float | None = None,
+    render: bool = True,
 ) -> Iterator[Vision]:
-    """The tools that `score_many(..., vision=...)` needs for visual rows. Browsers start when first used.
+    """The tools that `score_many(..., vision=...)` needs for visual rows and judged fields. Browsers start when first used.
 
     `judge` is a model's name at the OpenAI-compatible `judge_base_url`, asked with `judge_prompt` or our own wording.
-    It may instead be a callable, `judge(png, questions)`, that gives True, False or None for each question.
+    It may instead be a callable, `judge(png, questions)`, that gives True, False or None for each question,
+    or `judge(criterion, expected, actual)`, that says whether two values of a field agree.
     `judge_local` loads the model with transformers. With `blind_judge`, strict rules ask each question without its
     answer; a callable then gives a short text for each, and published rules have no judge.
     `allow_unsandboxed` lets Python, Typst and TeX code run as you where there is no bubblewrap. `concurrency` is the
     number of rows in progress at once, and `render_timeout` replaces each format's own cap, in seconds.
+    Without `render`, visual rows stay unscored.
     """
     if judge_local and judge_base_url:
         raise InputError("a local judge has no address; drop --judge-local or --judge-base-url")
-    informed: Judge | None = None
-    blind: Judge | None = None
+    judges = Vision(concurrency=concurrency)
     if judge is not None:
-        from .judge import CachedJudge, judges_for
-
-        asking, blindly = judges_for(judge, judge_base_url, judge_prompt, judge_local)
-        informed = None if blind_judge and callable(judge) else CachedJudge(asking)
-        blind = CachedJudge(blindly) if blind_judge else None
+        judges = with_judges(judges, judge, judge_base_url, judge_prompt, local=judge_local, blind=blind_judge)
     elif judge_local or blind_judge:
-        raise InputError("--judge-local and --blind-judge need a vision model; name one with --judge")
+        raise InputError("--judge-local and --blind-judge need a model; name one with --judge")
     with closing(Renderers(allow_unsandboxed, render_timeout)) as renderers:
-        yield Vision(renderers, informed, concurrency, blind)
+        yield replace(judges, renderer=renderers if render else None)

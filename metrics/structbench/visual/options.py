@@ -1,19 +1,20 @@
-"""The keywords that say how visual rows are scored, wherever files are."""
+"""The keywords that say how visual rows and judged fields are scored, wherever files are."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypedDict
 
-from ..errors import InputError, check_range
+from ..errors import check_range
 from ..files.paths import PathLike, optional_path
 from ..files.text import read_text
 from ..scoring.core.rows import Row
-from ..scoring.core.vision import Judge, Vision
+from ..scoring.core.vision import Vision
 from ..scoring.tasks.table import is_visual, language_of
 from . import open_vision
+from .judges import AnyJudge
 
 
 class VisualOptions(TypedDict, total=False):
-    judge: str | Judge | None
+    judge: AnyJudge | None
     judge_base_url: str | None
     # A file.
     judge_prompt: PathLike | None
@@ -29,9 +30,7 @@ def vision_for(options: VisualOptions) -> AbstractContextManager[Vision]:
     if unknown := sorted(options.keys() - VisualOptions.__optional_keys__):
         raise TypeError(f"got an unexpected keyword argument {unknown[0]!r}")
     check_range("judge_concurrency", options.get("judge_concurrency"), 1)
-    if options.get("no_render"):
-        if options.get("judge"):
-            raise InputError("a judge needs pictures; drop --no-render or --judge")
+    if options.get("no_render") and not options.get("judge"):
         return nullcontext(Vision())
     prompt = optional_path(options.get("judge_prompt"))
     return open_vision(
@@ -43,6 +42,7 @@ def vision_for(options: VisualOptions) -> AbstractContextManager[Vision]:
         allow_unsandboxed=options.get("allow_unsandboxed", False),
         concurrency=options.get("judge_concurrency", 8),
         render_timeout=options.get("render_timeout"),
+        render=not options.get("no_render"),
     )
 
 

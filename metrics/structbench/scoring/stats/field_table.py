@@ -15,6 +15,20 @@ _COUNTS = ("right", "wrong", "missing", "unexpected")
 FieldCounts = Mapping[str, tuple[int, ...]]
 
 
+class Mismatch(TypedDict):
+    expected: object
+    actual: object
+    count: int
+
+
+class Suggestion(TypedDict):
+    """Under `rule`, so many of the field's wrong values would be right."""
+
+    rule: str
+    mends: int
+    of: int
+
+
 class FieldLine(TypedDict):
     """`n` is how often gold has the field. A share of nothing is None."""
 
@@ -28,6 +42,9 @@ class FieldLine(TypedDict):
     precision: float | None
     recall: float | None
     f1: float
+    # The commonest come first.
+    mismatches: list[Mismatch]
+    suggestion: Suggestion | None
 
 
 @lru_cache(maxsize=1024)
@@ -71,6 +88,8 @@ def field_lines(seen: Mapping[str, Counter[tuple[str, tuple[int, ...]]]]) -> lis
             precision=right / in_answers if in_answers else None,
             recall=right / in_gold if in_gold else None,
             f1=2 * right / max(in_gold + in_answers, 1),
+            mismatches=[],
+            suggestion=None,
         )
         lines.append(line)
     return sorted(lines, key=lambda line: (line["subset"], not line["n"], line["f1"], -line["n"], line["field"]))

@@ -1,0 +1,93 @@
+"""The field table as text, with each weak field's mismatches and the rule that would mend it."""
+
+import itertools
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from ..files.display import number, printable, table, wrapped
+from ..scoring.stats.field_table import FieldLine, Mismatch
+
+_COUNTS = ("n", "right", "wrong", "missing", "unexpected")
+# So many fields lead a summary, and so many have their mismatches shown under the whole table.
+_LEADING, _EXPLAINED = 5, 20
+_VALUE_WIDTH = 32
+
+
+def _faults(line: FieldLine) -> int:
+    return line["wrong"] + line["missing"] + line["unexpected"]
+
+
+def weakest(lines: Sequence[FieldLine], most: int = _LEADING) -> list[FieldLine]:
+    """The fields with the most faults for their size. One that gold seldom has must be wrong more often to lead."""
+    return sorted(filter(_faults, lines), key=lambda line: -_faults(line) / (_faults(line) + line["right"] + 5))[:most]
+
+
+def suggestion(line: FieldLine) -> str | None:
+    if not (found := line["suggestion"]):
+        return None
+    values = "value matches" if found["of"] == 1 else "values match"
+    flag = shlex.quote(f"{line['field']}={found['rule']}")
+    first = "the first " if found["of"] < line["wrong"] else ""
+    return f"{found['mends']:,} of {first}{found['of']:,} wrong {values} with `--match {flag}`"
+
+
+def _spelled(gold: object) -> str:
+    options = gold["x-any"] if isinstance(gold, dict) and isinstance(gold.get("x-any"), list) else [gold]
+    return " or ".join(json.dumps(option, ensure_ascii=False) for option in options)
+
+
+def contrast(mismatch: Mismatch) -> str:
+    """Long values are shown from just before their first difference."""
+    texts = [_spelled(mismatch["expected"]), json.dumps(mismatch["actual"], ensure_ascii=False)]
+    shared = next((place for place, (ours, theirs) in enumerate(zip(*texts, strict=False)) if ours != theirs), 0)
+    start = shared - _VALUE_WIDTH // 3 if max(map(len, texts)) > _VALUE_WIDTH else 0
+    rests = [f"...{text[start:]}" if start > 3 else text for text in texts]
+    expected, actual = (text if len(text) <= _VALUE_WIDTH else f"{text[: _VALUE_WIDTH - 3]}..." for text in rests)
+    times = f" ({mismatch['count']:,} times)" if mismatch["count"] > 1 else ""
+    return f"expected {expected}, got {actual}{times}"
+
+
+def _named(line: FieldLine, with_subset: bool) -> str:
+    return f"{line['subset']}: {line['field']}" if with_subset else line["field"]
+
+
+def _table(title: str, lines: Sequence[FieldLine], with_subset: bool = False) -> str:
+    cells = (
+        [
+            _named(line, with_subset),
+            *(f"{count:,}" for name, count in line.items() if name in _COUNTS),
+            number(line["f1"]),
+        ]
+        for line in lines
+    )
+    return table([title, *_COUNTS, "f1"], cells)
+
+
+def _explained(lines: Sequence[FieldLine], with_subset: bool) -> Iterator[str]:
+    for line in lines:
+        if line["mismatches"]:
+            yield f"{_named(line, with_subset)}: {suggestion(line) or ''}".rstrip()
+            yield from (f"  {contrast(mismatch)}" for mismatch in line["mismatches"])
+
+
+def _notes(notes: Iterator[str]) -> list[str]:
+    text = wrapped("\n".join(map(printable, notes)))
+    return [text] if text else []
+
+
+def leading(lines: Sequence[FieldLine], with_subset: bool) -> list[str]:
+    """The paragraphs on the weakest fields, if any has a fault."""
+    advice = (f"{_named(line, with_subset)}: {said}" for line in lines if (said := suggestion(line)))
+    return [_table("weakest fields", lines, with_subset), *_notes(advice)] if lines else []
+
+
+def whole(lines: Sequence[FieldLine]) -> list[str]:
+    """The paragraphs that `--fields` prints: a table for each subset, and the mismatches."""
+    subsets = {name: list(some) for name, some in itertools.groupby(lines, lambda line: line["subset"])}
+    tables = [_table(f"field of {name}" if len(subsets) > 1 else "field", some) for name, some in subsets.items()]
+    weak = weakest([line for line in lines if line["mismatches"]], len(lines))
+    shown = [line for rank, line in enumerate(weak) if rank < _EXPLAINED or line["suggestion"]]
+    return [*tables, *_notes(_explained(shown, len(subsets) > 1))] or [
+        "No row has gold, so there are no fields to count."
+    ]
