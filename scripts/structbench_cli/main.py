@@ -30,8 +30,19 @@ COMMANDS = {
 
 
 class _Messages(logging.Handler):
+    """Says each message once, though a file may be read several times. Indented lines belong to the one above."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[tuple[str, str]] = set()
+        self._heading = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        message = record.getMessage()
+        self._heading = self._heading if message.startswith(" ") else message
+        if (self._heading, message) not in self._said:
+            self._said.add((self._heading, message))
+            say(message)
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

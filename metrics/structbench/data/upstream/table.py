@@ -86,7 +86,7 @@ def rows_of_replies(path: Path, names: Iterable[str]) -> Callable[[Record], Row]
     contents: dict[str, str] = {}
 
     def row(record: Record) -> Row:
-        entry = read(source.row(record, str(path), path))
+        entry = read(source.row(record, str(path), Path(str(path))))
         if problem := fault(entry.task):
             raise ValueError(f"{problem}. Fix or remove the record")
         content = content_hash(entry.task)
