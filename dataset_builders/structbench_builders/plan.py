@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from structbench.data.inputs import TaskInputs
 
 # The names of the builders in `catalog`, for those who cannot wait for it to load.
 BENCHMARKS = tuple(
@@ -33,8 +37,8 @@ class Plan:
     complex_json_train: int = 7000
     complex_json_test: int = 1000
     structeval_instruction: str | None = None
-    # JSON text, for the user's tasks that have no schema.
-    schema: str | None = None
+    # For the user's tasks.
+    given: "TaskInputs | None" = None
     # None stands for half of `generated`.
     challenge: int | None = None
 

@@ -7,10 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from structbench.data.checks import RowChecker
+from structbench.data.asked import NO_PROMPT, own_messages
+from structbench.data.attachments import attachments_in
+from structbench.data.checks import check_task
+from structbench.data.inputs import NO_INPUTS
+from structbench.data.problems import Problems
 from structbench.data.rows import Entry, Task, make_id, to_json
 from structbench.data.schemas import for_model, schema_text
-from structbench.data.tasks import TaskReader, own_fault
+from structbench.data.task_lists import TaskList
+from structbench.data.task_reader import TaskReader
 from structbench.data.upstream.jsonschemabench import schema_task
 from structbench.errors import InputError
 from structbench.files.text import open_text, read_text
@@ -42,7 +47,7 @@ def check_own_names(names: list[str], taken: list[str]) -> None:
 
 class OwnBuilder(Builder):
     def __init__(self, data: OwnData, plan: Plan) -> None:
-        self._data = data
+        self._data, self._problems = data, Problems()
         super().__init__(plan)
 
     def fixed(self) -> list[Entry]:
@@ -51,9 +56,11 @@ class OwnBuilder(Builder):
         entries = [Entry(data.name, "test", name, task, "own", place) for task, name, place in found]
         if not entries:
             raise InputError(f"{data.path} holds no {data.kind}; check the path given to --{data.kind} {data.name}")
-        checker = RowChecker()
-        for entry in entries:
-            checker.check(entry.id, entry.place, own_fault(entry.task), "Fix or remove it, and build again")
+        # Tasks were checked as they were read.
+        for entry in () if data.kind == "tasks" else entries:
+            check_task(entry.task, entry.place, self._problems)
+        self._problems.raise_refusals()
+        self._problems.log_notices()
         return entries
 
     def _logs(self, path: Path) -> _Found:
@@ -91,13 +98,18 @@ class OwnBuilder(Builder):
             name = file.relative_to(path).as_posix() if path.is_dir() else file.name
             schema = schema_text(read_text(file).strip() or "(empty)") or ""
             task = schema_task(schema, file=name)
-            if any(f'"{annotation}"' in schema for annotation in ANNOTATIONS) and own_fault(task) is None:
+            if any(f'"{annotation}"' in schema for annotation in ANNOTATIONS) and check_task(task, "", Problems()):
                 task = replace(task, prompt=schema_task(to_json(for_model(json.loads(schema)))).prompt)
             yield task, name.removesuffix(".gz").removesuffix(".json"), str(file)
 
     def _tasks(self, path: Path) -> _Found:
-        reader = TaskReader(path, self.plan.schema, self.plan.columns.get(self._data.name, {}))
-        for task, name, place in reader.tasks():
+        reader = TaskReader(path, self.plan.given or NO_INPUTS, self._problems, self.plan.columns.get(self._data.name))
+        for task, name, place in TaskList(reader, self._problems).read():
+            if task.prompt == NO_PROMPT:
+                self._problems.refuse("a task has no prompt", place, "Name its columns in --prompt, as {column}")
+            if attachments_in(own_messages(task.row(name, "", ""))):
+                problem = "a task has a picture or a PDF, which a build cannot hold"
+                self._problems.refuse(problem, place, "Give the file itself to `structbench run` as --dataset")
             if make_id(self._data.name, name) != f"{self._data.name}-{name}":
                 task = replace(task, meta=task.meta | {"own_id": name})
             yield task, name, place

@@ -1,13 +1,20 @@
 """What a row asks: as chat messages for a model, and as a dict for a user's function. Neither ever holds gold."""
 
 import json
+import os
 from collections.abc import Iterable
 
 from ..errors import InputError
 from ..files.records import Record
 from ..scoring.core.rows import Row, column_text, is_own, meta_of
+from ..scoring.core.values import ABSENT
 from ..scoring.core.wording import some
 from ..scoring.tasks.table import has_tools
+from .attachments import Attachment, inlined
+from .attachments import by_content as hashed
+from .chats import text_of
+from .columns import data_in, may_be_gold
+from .gold import schema_view
 from .schemas import for_model
 from .tools import offered_tools
 
@@ -15,6 +22,8 @@ from .tools import offered_tools
 NO_PROMPT = "(no prompt)"
 # The keys of `meta` that are ours. The second holds the columns that the prompt was made of.
 MESSAGES, GIVEN = "messages", "given"
+# The column that holds the path of a folder's document.
+PATH = "path"
 _OURS = ("origin", "own", "own_id", MESSAGES, GIVEN)
 
 
@@ -22,7 +31,7 @@ def own_messages(row: Row) -> list[Record]:
     """The messages that a row holds. Most hold none, and ask just their prompt."""
     meta = meta_of(row)
     # In an older build, `messages` may be a user's column that was never sent.
-    return list(meta.get(MESSAGES) or ()) if GIVEN in meta or has_tools(row) else []
+    return list(meta.get(MESSAGES) or ()) if isinstance(meta.get(GIVEN), dict) or has_tools(row) else []
 
 
 def messages_of(row: Row, *, tools_in_prompt: bool = False) -> list[Record]:
@@ -39,6 +48,19 @@ def messages_of(row: Row, *, tools_in_prompt: bool = False) -> list[Record]:
     return [{"role": "user", "content": content}]
 
 
+def text_messages(row: Row, harness: str, *, tools_in_prompt: bool = False) -> list[Record]:
+    """With each content as one text, for a harness that we hand no pictures. Raises InputError if the row has any."""
+    check_prompts([row])
+    messages = messages_of(row, tools_in_prompt=tools_in_prompt)
+    lists = [turn["content"] for turn in messages if isinstance(turn["content"], list)]
+    if any(part["type"] != "text" for parts in lists for part in parts):
+        raise InputError(
+            f"the task {row['id']} has a picture or a file, which {harness} would not send; "
+            "use `structbench run` for such tasks, or leave them out"
+        )
+    return [turn | {"content": text_of(turn | {"tool_calls": ()})} for turn in messages]
+
+
 def check_prompts(rows: Iterable[Row]) -> None:
     """Tasks that have nothing to make a prompt of can be scored, or given to a function, but no model can be asked."""
     if without := [row["id"] for row in rows if row["prompt"] == NO_PROMPT]:
@@ -48,13 +70,35 @@ def check_prompts(rows: Iterable[Row]) -> None:
         )
 
 
-def as_given(row: Row) -> Record:
-    """The user's own columns, over `id`, `prompt`, `messages`, and `schema` or `tools` as a model would get them."""
-    task: Record = {"id": row["id"], "prompt": row["prompt"], "messages": messages_of(row)}
+def answer_fields(schema: str | None, gold: str | None = None) -> set[str]:
+    """The names that an answer has at its top, or that the items of a list have."""
+    root, value = schema_view(schema), data_in(gold)
+    records = value if isinstance(value, list) else [value]
+    return {*root.keys, *root.item(0).keys, *(name for one in records if isinstance(one, dict) for name in one)}
+
+
+def _document(cell: object, by_content: bool) -> object:
+    """An attached cell as the path of its file, or a list of them."""
+    if found := Attachment.of(cell):
+        return found.sha256 if by_content else str(found.file)
+    return [_document(item, by_content) for item in cell] if isinstance(cell, list) else cell
+
+
+def as_given(row: Row, *, by_content: bool = False) -> Record:
+    """The user's own columns, over `id`, `prompt`, `messages`, and `schema` or `tools` as a model would get them.
+
+    With `by_content`, which is for hashing, a document counts by its bytes and not by its place.
+    """
+    messages, schema, gold = messages_of(row), column_text(row, "schema"), column_text(row, "gold")
+    task: Record = {"id": row["id"], "prompt": row["prompt"], MESSAGES: (hashed if by_content else inlined)(messages)}
     if has_tools(row):
-        task["tools"] = offered_tools(row)
-    elif schema := column_text(row, "schema"):
+        task["tools"], schema = offered_tools(row), None
+    elif schema:
         task["schema"] = for_model(json.loads(schema))
     meta = meta_of(row) if is_own(row) else {}
-    columns = {name: value for name, value in meta.items() if name not in _OURS and name not in task}
-    return task | columns | meta.get(GIVEN, {})
+    others, fields = [name for name in meta if name not in _OURS and name not in task], answer_fields(schema, gold)
+    for name in others:
+        if not may_be_gold(name, meta[name], fields) and (data_in(meta[name]) or ABSENT) != data_in(gold):
+            task[name] = meta[name]
+    task |= {name: _document(cell, by_content) for name, cell in meta.get(GIVEN, {}).items()}
+    return task | {PATH: None} if by_content and os.path.isabs(str(task.get(PATH))) else task

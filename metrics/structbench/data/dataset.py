@@ -6,25 +6,30 @@ import os
 import re
 import shutil
 import tempfile
+import uuid
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ..errors import InputError, check_range
 from ..files.paths import PathLike
+from ..files.records import column_names
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.wording import some
 from ..scoring.tasks.table import is_visual
 from . import manifest as manifests
 from .built_in import EXAMPLE_ROWS, QUICK, QUICK_ROWS, UPSTREAM, builders, built_in
-from .given import Given, from_file, from_location, from_memory, holds_rows
+from .given import IN_MEMORY, Given, OwnTasks, from_location
+from .gold import gold_files
 from .inputs import NO_INPUTS, TaskInputs, TaskOptions
 from .locations import Location, in_folder, on_hub
 from .problems import Problems
 from .rows import COLUMNS
 from .splits import CHALLENGE, GENERATED, GENERATED_SPLITS, default_split
+from .upstream.table import layout_of
 
 if TYPE_CHECKING:
     import datasets
@@ -32,7 +37,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("structbench")
 
-# A folder, a Hub id or a file of tasks; or rows, such as those of `structbench.task`.
+# A folder, a Hub id or a file of tasks; or records in memory, such as a DataFrame or the rows of `structbench.task`.
 Source = PathLike | Iterable[Row]
 
 ALL = "all"
@@ -42,6 +47,12 @@ def _table(rows: list[Row]) -> "pyarrow.Table":
     import pyarrow
 
     return pyarrow.Table.from_pylist(rows, pyarrow.schema([(name, "string") for name in COLUMNS]))
+
+
+def as_dataset(rows: list[Row]) -> "datasets.Dataset":
+    import datasets
+
+    return datasets.Dataset(_table(rows))
 
 
 def _built_files(folder: Path) -> dict[str, dict[str, list[str]]]:
@@ -55,37 +66,52 @@ class Dataset:
     def __init__(self, source: Source, given: TaskInputs = NO_INPUTS) -> None:
         """`given` is for a user's own tasks."""
         self.given = given
-        # What a user should know of their own tasks before any is asked or scored.
-        self.problems = Problems()
+        # What a user should know of their own tasks before any is scored, and what only before a model is asked.
+        self.problems, self.unsent = Problems(), Problems()
+        self._own_tasks = OwnTasks(given=given, problems=self.problems, unsent=self.unsent)
         name = str(source) if isinstance(source, str | os.PathLike) else ""
         path = Path(name).expanduser()
-        self.name = str(path.resolve()) if name and path.exists() else name or "the given rows"
+        self.name = str(path.resolve()) if name and path.exists() else name or IN_MEMORY
         # The configs whose rows have ids from a user's file, behind the config's name.
         self.own: list[str] = []
         self._location = Location(self.name)
         # By config and split. Those of UPSTREAM appear as its configs are asked for.
         self.files = self._location.files
+        # Where those files are in a user's own columns, ours for each config and split that has been asked for.
+        self._converted: dict[tuple[str, str], Path] | None = None
         # The configs that lack their upstream rows, because the source failed during the build.
         self._gaps: list[str] = []
         # The user's files that it is read from, which no output may replace.
         named = (os.path.expanduser(one) for one in (source, *given.files) if isinstance(one, str | os.PathLike))
-        self.inputs = [Path(one) for one in named if os.path.isfile(one)]
-        file = from_file(path, given.schema) if path.is_file() else None
-        if given.schema and (file is None or file.layout):
-            raise InputError(f"--schema is for a file of tasks, and {self.name} has schemas of its own")
+        self.inputs = [Path(one) for one in named if os.path.isfile(one)] + gold_files(given)
         if not isinstance(source, str | os.PathLike):
-            self._hold(from_memory(source))
-        elif name == QUICK:
-            self._hold(Given((GENERATED, row) for row in builders().generated_rows(QUICK_ROWS) if not is_visual(row)))
-        elif file:
-            self._hold(file)
+            self._hold(self._own_tasks.from_memory(source))
+        elif name == IN_MEMORY:
+            raise InputError(
+                "this run was made on tasks in memory, which it does not hold; pass them again as dataset="
+            )
+        elif name in (QUICK, UPSTREAM):
+            given.refuse_unused(name)
+            if name == QUICK:
+                self._hold(
+                    Given((GENERATED, row) for row in builders().generated_rows(QUICK_ROWS) if not is_visual(row))
+                )
+        elif path.is_file():
+            self._hold(self._own_tasks.from_file(path))
         elif (path / manifests.NAME).exists():
+            given.refuse_unused(self.name)
             self._open_build(path)
-        elif name != UPSTREAM:
+        else:
             self._open_other(name, path)
 
-    def _hold(self, given: Given) -> None:
-        """Keep rows in a temporary folder, as a build would."""
+    @cached_property
+    def _folder(self) -> str:
+        folder = tempfile.mkdtemp(prefix="structbench-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+    def _written(self, given: Given) -> dict[tuple[str, str], Path]:
+        """The rows in a temporary file for each config and split, as a build would keep them."""
         import pyarrow.parquet
 
         parts: dict[tuple[str, str], list[Row]] = defaultdict(list)
@@ -93,15 +119,18 @@ class Dataset:
             parts[row["subset"], split].append(row)
         if not parts:
             raise InputError(f"{self.name} holds no tasks; each needs a prompt, and a schema, gold or both")
-        folder = tempfile.mkdtemp(prefix="structbench-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        paths = {part: Path(self._folder, f"{uuid.uuid4().hex}.parquet") for part in parts}
+        for part, rows in parts.items():
+            pyarrow.parquet.write_table(_table(rows), paths[part])
+        return paths
+
+    def _hold(self, given: Given) -> None:
+        paths = self._written(given)
         unions = [ALL, given.layout.union] if given.layout and given.layout.union else [ALL]
-        self.files.update({subset: {} for subset, _ in parts})
-        for number, ((subset, split), rows) in enumerate(parts.items()):
-            path = os.path.join(folder, f"{number}.parquet")
-            pyarrow.parquet.write_table(_table(rows), path)
+        self.files.update({subset: {} for subset, _ in paths})
+        for (subset, split), path in paths.items():
             for config in dict.fromkeys((subset, *unions)):
-                self.files.setdefault(config, {}).setdefault(split, []).append(path)
+                self.files.setdefault(config, {}).setdefault(split, []).append(str(path))
         self.own = list(self.files) if given.layout else []
 
     def _open_build(self, folder: Path) -> None:
@@ -112,19 +141,31 @@ class Dataset:
 
     def _open_other(self, name: str, path: Path) -> None:
         if not path.is_dir() and (path.exists() or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@\S+)?", name)):
-            raise InputError(
-                f"--dataset {name} is neither a folder, a file of tasks nor a Hub id; make one with `structbench build`"
-            )
+            remedy = "check its spelling, or make one with `structbench build`"
+            raise InputError(f"--dataset {name} is neither a folder, a file of tasks nor a Hub id; {remedy}")
+        if path.is_dir() and (folder := self._own_tasks.documents_in(path, self.inputs)):
+            self.inputs += [file for one in folder.documents for file in (one.path, one.gold) if file]
+            self._hold(self._own_tasks.from_documents(path, folder))
+            return
         repo, _, revision = name.partition("@")
         try:
-            location = in_folder(path, holds_rows) if path.is_dir() else on_hub(repo, revision or None)
+            location = in_folder(path, self._own_tasks.holds_tasks) if path.is_dir() else on_hub(repo, revision or None)
         except InputError as error:
-            raise InputError(*error.args, "--dataset takes a folder made by `structbench build`, or a Hub id") from None
+            remedy = (
+                "--dataset takes a file of tasks, a folder of documents or tables, a `structbench build`, or a Hub id"
+            )
+            raise InputError(*error.args, remedy) from None
         self.inputs += map(Path, location.names())
-        if not location.pushed and (given := from_location(location)):
+        names = [] if location.pushed else column_names(location.local(location.names()[0]), self._own_tasks.is_header)
+        if layout_of(names) and (given := from_location(location)):
+            self.given.refuse_unused(self.name)
             self._hold(given)
+            return
+        self._location, self.files, self.own = location, location.files, list(location.files)
+        if location.pushed or {"id", "prompt", "task_type", "subset"} <= {*names}:
+            self.given.refuse_unused(self.name)
         else:
-            self._location, self.files, self.own = location, location.files, list(location.files)
+            self._converted, self.own = {}, self.own if len(self.own) > 1 else []
 
     def splits(self, config: str, wanted: str | None = None) -> list[str]:
         """The config's splits, or just the wanted one."""
@@ -134,6 +175,9 @@ class Dataset:
             raise InputError(f"{self.name} has no config {config!r}; choose from {', '.join(self.files)}")
         if wanted is not None and wanted not in self.files[config]:
             raise InputError(f"{config} has no split {wanted!r} in {self.name}; it has {', '.join(self.files[config])}")
+        if wanted is None and self._converted is not None:
+            # A user's splits may repeat each other's ids, and one may be huge, so only the usual one is taken unasked.
+            return [default_split(self.files[config])]
         return list(self.files[config]) if wanted is None else [wanted]
 
     def usual_split(
@@ -148,11 +192,16 @@ class Dataset:
             )
         if not wanted and config == ALL and self._gaps:
             log.warning("%s was built without upstream's rows of %s.", self.name, some(self._gaps, 5))
-        return default_split(self.splits(config, wanted), training=training)
+        splits = self.splits(config, wanted)
+        return default_split(splits if wanted else self.files[config], training=training)
 
     def paths(self, config: str, split: str) -> list[Path]:
         self.splits(config, split)
-        return self._location.paths(config, split)
+        if self._converted is None:
+            return self._location.paths(config, split)
+        if (config, split) not in self._converted:
+            self._converted |= self._written(self._own_tasks.from_split(self._location, config, split))
+        return [self._converted[config, split]]
 
     def generated_rows(self) -> Iterator[Row]:
         """Rows with right answers, for worked examples: the dataset's own, and built-in ones of other task types."""
@@ -228,15 +277,15 @@ def open_dataset(
 ) -> "datasets.Dataset":
     """The rows that `run` would ask for, as a `datasets.Dataset`.
 
-    `dataset` is a built folder, a Hub id, a file of tasks, or a benchmark's rows in its own columns. Without one,
+    `dataset` is a built folder, a Hub id, your own tasks, or a benchmark's rows in its own columns. Without one,
     `config` is built from upstream into the cache, and without that too the rows are the quick suite. `config` is one
     name or several, and by default `all`. `split` is by default `test`, where there is one. `limit` applies to each
     config that is named, or to `all`, or to each config of the quick suite.
     """
-    import datasets
-
     check_range("limit", limit, 1)
     configs = config_names(config)
     source = Dataset(built_in(configs) if dataset is None else dataset, TaskInputs.among(options))
     rows = source.sample(configs, split, limit, level_numbers(level))
-    return datasets.Dataset(_table(rows))
+    source.problems.log_notices()
+    source.unsent.log_notices()
+    return as_dataset(rows)

@@ -1,21 +1,36 @@
-"""Rows that are in no build: a file or a list of a user's own tasks, or of a benchmark's rows in its own columns."""
+"""Rows that are in no build: a user's own tasks, or a benchmark's rows in its own columns."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from ..files.records import column_names
+from ..errors import InputError
+from ..files.memory import Held, held
+from ..files.records import Record, column_names, read_records
+from ..files.text import read_text
 from ..scoring.core.rows import Row, column_text
-from .checks import RowChecker
+from .asked import PATH
+from .drafts import Roles
+from .folders import Folder, read_folder
+from .inputs import TaskInputs
 from .locations import Location, in_file
+from .problems import Problems
 from .rows import Entry
-from .tasks import TaskReader, own_fault
+from .task_lists import NamedTask, TaskList, is_header
+from .task_reader import TaskReader
+from .tasks import is_content_id
+from .templates import Template
 from .upstream.source import Layout, Source, checked, distinct
 from .upstream.table import LAYOUTS, layout_of
 
+IN_MEMORY = "the given rows"
 _NEEDED = {"id", "prompt", "task_type"}
+_TABLE = re.compile(r"(?i)\.(jsonl|ndjson|[ct]sv|parquet|arrow)(\.gz)?$")
+_LIKE_GOLD = re.compile(r"(?i)(gold|label|truth|expected|answer|annot|metadata)[^/]*\.(csv|tsv|xlsx|jsonl?|parquet)$")
 
 
 @dataclass(frozen=True)
@@ -43,36 +58,125 @@ def from_location(location: Location) -> Given | None:
     return _upstream(layout, Source(layout, location).entries()) if layout else None
 
 
-def _own_tasks(path: Path, schema: str | None) -> Iterator[tuple[str, Row]]:
-    checker, config = RowChecker(), re.sub(r"[^\w-]+", "-", path.name.partition(".")[0]) or "tasks"
-    for task, name, place in TaskReader(path, schema).tasks():
-        checker.check(name, place, own_fault(task), "Fix or remove it")
-        yield "test", task.row(name, config, "own")
+def _in_config(name: str, tasks: Iterable[NamedTask]) -> Given:
+    config = re.sub(r"[^\w-]+", "-", name.partition(".")[0]) or "tasks"
+    return Given(("test", found.task.row(found.name, config, "own")) for found in tasks)
 
 
-def from_file(path: Path, schema: str | None) -> Given:
-    is_task = TaskReader(path, schema).is_header
-    columns = column_names(path, lambda names: bool(layout_of(names)) or is_task(names))
-    if layout := layout_of([*columns, "schema"] if schema else columns):
-        return _upstream(layout, Source(layout, in_file(path)).entries())
-    return Given(_own_tasks(path, schema))
+@dataclass(frozen=True, kw_only=True)
+class OwnTasks:
+    """Reads a user's tasks from wherever they are. Each method raises InputError, with all that stops the work."""
 
+    given: TaskInputs
+    problems: Problems
+    # For the notices that matter only when a model is asked.
+    unsent: Problems
 
-def _our_rows(rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
-    checker = RowChecker()
-    for number, row in enumerate(rows):
-        whole = isinstance(row, Mapping) and all(isinstance(row.get(name), str) for name in _NEEDED)
-        problem = None if whole else "it needs an id, a prompt and a task_type"
-        checker.check(row["id"] if whole else "", f"row {number}", problem, "Make each row with structbench.task")
-        texts = {name: column_text(row, name) for name in ("schema", "gold", "meta")}
-        yield "test", {**row, **texts, "subset": row.get("subset") or "tasks"}
+    def _list(self, source: Path | Held) -> TaskList:
+        return TaskList(TaskReader(source, self.given, self.problems), self.unsent)
 
+    def _layout(self, names: Iterable[str], source: object) -> Layout | None:
+        if layout := layout_of([*names, "schema"] if self.given.schema else names):
+            self.given.refuse_unused(str(source))
+        return layout
 
-def from_memory(given: Iterable[Row]) -> Given:
-    rows = list(given)
-    if all(isinstance(row, Mapping) for row in rows) and (layout := layout_of({name for row in rows for name in row})):
-        source = Source(layout, Location("the given rows"))
-        source.padded = hasattr(given, "features")
-        read = (source.row(dict(row), f"row {number}", Path()) for number, row in enumerate(rows))
-        return _upstream(layout, map(source.entry, read))
-    return Given(_our_rows(rows))
+    def is_header(self, names: list[str]) -> bool:
+        return holds_rows(names) or is_header(self.given, names)
+
+    def holds_tasks(self, names: list[str]) -> bool:
+        """Whether a file in a folder is a table of tasks. One of replies, or of gold alone, is not."""
+        asks = Roles.of(names, {}, ()).chats or {*names} & {
+            *self.given.attach,
+            *Template(self.given.prompt or "", names).columns,
+        }
+        return holds_rows(names) or (bool(asks) and "prediction" not in names)
+
+    def documents_in(self, path: Path, besides: Sequence[Path]) -> Folder | None:
+        """None for a folder of tables, which may well have a text or a picture too."""
+        folder = read_folder(path, besides)
+        tables = [path / name for name in folder.others if _TABLE.search(name)]
+        if any(self.holds_tasks(column_names(table, self.holds_tasks)) for table in tables):
+            return None
+        is_saved = any(table.suffix == ".arrow" for table in tables)
+        return folder if folder.documents and not is_saved else None
+
+    def from_file(self, path: Path) -> Given:
+        if layout := self._layout(column_names(path, self.is_header), path):
+            return _upstream(layout, Source(layout, in_file(path)).entries())
+        return _in_config(path.name, self._list(path).read())
+
+    def from_split(self, location: Location, config: str, split: str) -> Given:
+        """Where a dataset has several configs, an id has its config's name before it, as in a build."""
+        paths = location.paths(config, split)
+        labels = [f"{location.label}, {path.name}" if location.repo else path for path in paths]
+        records = (
+            (f"{label}, {place}", record)
+            for label, path in zip(labels, paths, strict=True)
+            for place, record in read_records(path, self.is_header)
+        )
+        start = f"{config}-" if len(location.files) > 1 else ""
+        tasks = self._list(paths[0]).read(records)
+        return Given((split, found.task.row(start + found.name, config, "own")) for found in tasks)
+
+    def from_documents(self, path: Path, folder: Folder) -> Given:
+        given, has_gold = self.given, any(document.gold for document in folder.documents)
+        if given.attach:
+            raise InputError(f"--attach names a column, and {path} is a folder of documents, which are all sent")
+        if given.gold is None and has_gold and not given.no_gold:
+            given = replace(given, gold=path)
+        for name in folder.others:
+            if given.gold is None and not given.no_gold and _LIKE_GOLD.search(name):
+                remedy = "Give it as --gold, or pass --no-gold"
+                self.problems.refuse(f"the documents have no gold, and {path / name} is not used", remedy=remedy)
+            elif not (given.gold is not None and name.lower().endswith(".gold.json")):
+                self.problems.notice(f"these files of {path} are no text, image or PDF, and are not read", case=name)
+
+        def records() -> Iterator[tuple[str, Record]]:
+            for one in folder.documents:
+                try:
+                    text = {"text": read_text(one.path).replace("\r\n", "\n")} if one.is_text else {}
+                except InputError as error:
+                    self.problems.refuse(str(error))
+                else:
+                    yield str(one.path), {"id": one.id, PATH: str(one.path.absolute()), **text}
+
+        tasks = replace(self, given=given)._list(path).read(records(), is_folder=True)
+        self.problems.raise_refusals()
+        return _in_config(path.resolve().name, tasks)
+
+    def _ready(self, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
+        """Those that `structbench.task` made of the same prompt have the same id, and are numbered here."""
+        counts = Counter[str]()
+        for number, row in enumerate(rows):
+            counts[name := row["id"]] += 1
+            if counts[name] > 1 and is_content_id(name):
+                problem = "a task has the prompt of an earlier one, so its id gains a number"
+                self.problems.notice(problem, f"row {number}", "To name it in replies, make it with id=")
+                name = f"{name}-{counts[name]}"
+            elif counts[name] > 1:
+                problem = "an id is also that of an earlier row"
+                self.problems.refuse(problem, f"row {number}", "Give each its own", case=repr(name))
+            texts = {column: column_text(row, column) for column in ("schema", "gold", "meta")}
+            yield "test", {**row, **texts, "id": name, "subset": row.get("subset") or "tasks"}
+        self.problems.raise_refusals()
+
+    def from_memory(self, given: Any) -> Given:
+        # A Hub dataset's pictures stay on disk until their turn.
+        is_long = hasattr(given, "with_format") and not isinstance(given, Mapping) and self.given.attach
+        batches = given.with_format("arrow").iter(64) if is_long else ()
+        source = Held(IN_MEMORY, [], is_table=True, is_padded=True) if is_long else held(given, IN_MEMORY)
+        rows = source.values
+        if number := next((number for number, row in enumerate(rows, 1) if not isinstance(row, Mapping)), 0):
+            raise InputError(
+                f"{IN_MEMORY}, row {number}: expected a record of columns, not {str(rows[number - 1])[:40]!r}"
+            )
+        if layout := self._layout({name for row in rows for name in row}, IN_MEMORY):
+            upstream = Source(layout, Location(IN_MEMORY))
+            upstream.padded = source.is_padded
+            read = (upstream.row(dict(row), f"row {number}", Path()) for number, row in enumerate(rows))
+            return _upstream(layout, map(upstream.entry, read))
+        if rows and all(isinstance(row.get(name), str) for row in rows for name in _NEEDED):
+            self.given.refuse_unused("structbench.task")
+            return Given(self._ready(rows))
+        every = enumerate(itertools.chain(rows, (row for batch in batches for row in batch.to_pylist())), 1)
+        return _in_config("tasks", self._list(source).read((f"{IN_MEMORY}, row {n}", row) for n, row in every))

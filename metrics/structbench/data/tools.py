@@ -122,9 +122,3 @@ def offered_tools(row: Row) -> list[Tool]:
         as_function(tool["name"], tool.get("description") or "", tool.get("parameters") or _NO_PARAMETERS)
         for tool in tools
     ]
-
-
-def native_messages(row: Row) -> Messages:
-    """What a row with tools asks, without the list of them."""
-    messages: Messages | None = json.loads(column_text(row, "meta") or "{}").get("messages")
-    return messages or [{"role": "user", "content": row["prompt"]}]

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import yaml
 
+from ..data.asked import text_messages
 from ..data.built_in import QUICK
-from ..data.dataset import Dataset, config_names, open_dataset
-from ..data.inputs import TaskInputs
+from ..data.dataset import Dataset, as_dataset, config_names, open_dataset
+from ..data.inputs import NO_INPUTS, TaskInputs, TaskOptions
 from ..data.splits import CHALLENGE, GENERATED
 from ..errors import InputError
 from ..files import atomic
@@ -25,7 +26,7 @@ GROUP = "structbench"
 # Unless it is given a `max_length`, an API model of lm-eval that sends tokens keeps only the last `2047 - max_gen_toks`
 # of a prompt, by a slice that keeps all of them where that is 0. No other cap leaves every prompt whole.
 UNCUT_MAX_TOKENS = 2047
-_EXAMPLES = "examples"
+_EXAMPLES, _INPUTS = "examples", "structbench_inputs"
 _MODULE = "structbench_functions"
 _FUNCTIONS = {"custom_dataset": "load", "doc_to_target": "target", "process_results": "process_results"}
 
@@ -34,9 +35,10 @@ def load(dataset: str, config: str, split: str | None = None, examples: str | No
     """A task's splits, as a `DatasetDict`. lm-eval passes the model's arguments too."""
     import datasets
 
-    schema = metadata.get("schema")
-    names = [split] if split else Dataset(dataset, TaskInputs.among({"schema": schema})).splits(config)
-    splits = {name: open_dataset(dataset, config, name, schema=schema) for name in names}
+    # An export of an earlier release has just the schema. lm-eval's own keys stand beside ours.
+    stored = metadata.get(_INPUTS, {"schema": metadata.get("schema")})
+    source = Dataset(dataset, NO_INPUTS.over(stored if isinstance(stored, dict) else {}))
+    splits = {name: as_dataset(source.sample([config], name, None)) for name in source.splits(config, split)}
     if examples:
         splits[_EXAMPLES] = open_dataset(str(metadata.get("examples_from", dataset)), examples, GENERATED)
     return datasets.DatasetDict(splits)
@@ -69,11 +71,16 @@ def _task(name: str, source: Dataset, config: str, split: str, max_tokens: int) 
     # A row of each task type, and one that can be scored if there is any, shows which metrics there are.
     shown: dict[str, list[str]] = {}
     for row in source.rows(config, split):
+        if [turn["role"] for turn in text_messages(row, "lm-eval", tools_in_prompt=True)] != ["user"]:
+            raise InputError(
+                f"the task {row['id']} is a conversation, and lm-eval would send its turns as one text; "
+                "use `structbench run` or `structbench export openai-batch` for such tasks"
+            )
         if not shown.get(row["task_type"]):
             shown[row["task_type"]] = list(score("", row, default_rules([row])).metrics)
     metrics = dict.fromkeys([*RULE_SETS, *(metric for names in shown.values() for metric in names)])
     examples = _examples(source, config, split)
-    given = {"dataset": source.name, "config": config, "split": split, "schema": source.given.schema, **examples}
+    given = {"dataset": source.name, "config": config, "split": split, _INPUTS: source.given.stored(), **examples}
     task = {
         "task": name,
         "dataset_kwargs": {key: value for key, value in given.items() if value},
@@ -118,11 +125,11 @@ def export_tasks(
     config: str | Sequence[str] | None = None,
     split: str | None = None,
     max_tokens: int = UNCUT_MAX_TOKENS,
-    schema: object = None,
+    **options: Unpack[TaskOptions],
 ) -> list[str]:
     """Write a task for each text config, and their group. Returns the configs."""
     configs, splits = config_names(config), {}
-    source = dataset_for(dataset, configs, TaskInputs.among({"schema": schema}))
+    source = dataset_for(dataset, configs, TaskInputs.among(options))
     for name in configs or [name for name in source.files if not split or split in source.splits(name)]:
         chosen = source.usual_split(name, split)
         row = next(source.rows(name, chosen))
@@ -133,6 +140,8 @@ def export_tasks(
     if not splits:
         raise InputError(f"{source.name} has no text config with such a split; check --config and --split")
     files = {as_paths(folder)[0] / name: text for name, text in _files(source, splits, max_tokens).items()}
+    source.problems.log_notices()
+    source.unsent.log_notices()
     refuse_overwriting(source.inputs, *files)
     for path, text in files.items():
         atomic.write(path, text)

@@ -127,8 +127,10 @@ def to_chat(dataset: Any, system: str | None = None, *, tokenizer: Any = None, h
     Rows with tools gain the column `tools`, as JSON text. `GRPOTrainer` shows a model no tools of a row's own, so the
     prompt lists them too. With a `tokenizer`, each prompt is instead the finished text of its chat template, with the
     tools in the model's own form. Rows of kinds that are held out for testing are dropped, unless `held_out` is true.
+    A task's own messages keep their roles. One with a picture or a file is refused.
     """
-    from ..data.tools import native_messages, offered_tools
+    from ..data.asked import text_messages
+    from ..data.tools import offered_tools
 
     opening = [{"role": "system", "content": system}] if system else []
     splits = dataset.values() if isinstance(dataset, dict) else [dataset]
@@ -143,8 +145,10 @@ def to_chat(dataset: Any, system: str | None = None, *, tokenizer: Any = None, h
 
     def as_chat(row: Row) -> dict[str, object]:
         tools = offered_tools(row) if any_tools and has_tools(row) else None
-        asked = native_messages(row) if tokenizer and tools else [{"role": "user", "content": row["prompt"]}]
+        asked = text_messages(row, "to_chat", tools_in_prompt=not tokenizer)
         messages = opening + asked
+        if system and asked[0]["role"] == "system":
+            messages = [{"role": "system", "content": f"{system}\n\n{asked[0]['content']}"}, *asked[1:]]
         if not tokenizer:
             return {"prompt": messages} | ({"tools": json.dumps(tools or [])} if any_tools else {})
         text = tokenizer.apply_chat_template(messages, tools=tools or None, add_generation_prompt=True, tokenize=False)

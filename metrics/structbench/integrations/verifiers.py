@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import verifiers.v1 as vf
+from pydantic import Field
 from verifiers.v1.envs.single_agent.env import SingleAgentEnvConfig
 
-from ..data.inputs import NO_INPUTS
+from ..data.asked import text_messages
+from ..data.inputs import TaskInputs
 from ..data.splits import CHALLENGE, GENERATED, default_split
+from ..files.records import Record
 from ..runner.keywords import dataset_for
 from ..runner.repair import complaint
 from ..scoring.core.reply import Reply
@@ -45,6 +48,12 @@ def _last_reply(trace: _Trace) -> Reply:
     return ended(reply, trace.calls[-1].finish_reason) if trace.calls else reply
 
 
+def _message(turn: Record) -> Record:
+    """verifiers has no developer's role, and keeps a call's name beside its id."""
+    calls = [{"id": call["id"], **call["function"]} for call in turn.get("tool_calls", ())]
+    return turn | {"role": turn["role"].replace("developer", "system")} | ({"tool_calls": calls} if calls else {})
+
+
 class StructbenchTask(vf.Task[StructbenchData]):
     @property
     def key(self) -> str:
@@ -65,6 +74,8 @@ class StructbenchConfig(vf.TasksetConfig):
     """A built folder, a Hub id such as `org/name@revision`, or a file of tasks. By default the config is built from upstream."""
     config: str = "complex-json"
     """Any text config of the dataset. That of a file of tasks is the file's name, or `all`."""
+    inputs: Any = Field(default_factory=dict)
+    """For a file of tasks, the flags of `structbench run` that say how it is read, such as `schema` and `no_gold`."""
     mode: Literal["train", "eval"] = "eval"
     """Training takes the split `train` and evaluation `test`. Where that is absent, each takes its own end of `generated`."""
     split: str | None = None
@@ -83,7 +94,7 @@ class StructbenchConfig(vf.TasksetConfig):
 class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
     def _rows(self) -> Iterable[Row]:
         config, training = self.config, self.config.mode == "train"
-        source = dataset_for(config.dataset or None, [config.config], NO_INPUTS)
+        source = dataset_for(config.dataset or None, [config.config], TaskInputs.among(config.inputs))
         split = source.usual_split(config.config, config.split, training=training)
         rows = source.rows(config.config, split)
         if config.split or split != default_split(source.splits(config.config), training=not training):
@@ -105,7 +116,10 @@ class StructbenchTaskset(vf.Taskset[StructbenchTask, StructbenchConfig]):
             if self.config.mode == "train" and not self.config.held_out and not is_for_training(row):
                 continue
             if not is_visual(row) and not isinstance(prepare(row, self.config.rules), Score):
-                columns = {name: row[name] for name in ("id", "prompt", "task_type", "subset", "gold", "meta")}
+                columns = {name: row[name] for name in ("id", "task_type", "subset", "gold", "meta")}
+                turns = text_messages(row, "the verifiers taskset", tools_in_prompt=True)
+                is_prompt = [turn["role"] for turn in turns] == ["user"]
+                columns["prompt"] = row["prompt"] if is_prompt else list(map(_message, turns))
                 settings = self.config.model_dump(include={"rules", "repair"})
                 data = StructbenchData(**columns, **settings, name=row["id"], json_schema=row["schema"])
                 yield StructbenchTask(data, self.config.task)

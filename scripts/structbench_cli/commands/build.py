@@ -1,14 +1,14 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from structbench.data.manifest import Manifest, sizes
 from structbench.errors import InputError
 from structbench.files.display import table
 from structbench_builders.plan import BENCHMARKS, OwnData, Plan
 
-from ..options import at_least
+from ..options import add_own_tasks, at_least, keywords
 from ..terminal import say
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(f"--{kind}", type=_pair, action="append", default=[], metavar=metavar, help=meaning)
     add("--schema", metavar="FILE|MODULE:CLASS", help="one schema for all --tasks that have none")
     add("--card-example", action="store_true", help="let the card quote one of your rows")
+    add_own_tasks(parser)
 
     add = parser.add_argument_group("generated rows").add_argument
     add("--generated", type=count, default=Plan.generated, metavar="N", help="for each config (default: %(default)s)")
@@ -94,7 +95,7 @@ def _conclude(built: "Built", out: Path) -> int:
 
 
 def main(args: argparse.Namespace) -> int:
-    from structbench.data.schemas import named_schema
+    from structbench.data.inputs import TaskInputs
     from structbench.files.text import read_text
     from structbench_builders.build import build
     from structbench_cards.cards import dataset_card
@@ -106,6 +107,12 @@ def main(args: argparse.Namespace) -> int:
     for target, theirs in args.column:
         name, _, ours = target.partition(".")
         columns.setdefault(name, {})[ours] = theirs
+    options: Any = keywords(args)
+    given = TaskInputs.among(options)
+    if given.attach:
+        raise InputError("a build cannot hold pictures or PDFs; give the file and --attach to `structbench run`")
+    if not args.tasks:
+        given.refuse_unused("this build")
     plan = Plan(
         offline=args.offline,
         sources=sources,
@@ -115,7 +122,7 @@ def main(args: argparse.Namespace) -> int:
         generated=args.generated,
         seed=args.seed,
         challenge=args.challenge,
-        schema=named_schema(args.schema),
+        given=given,
         complex_json_train=args.complex_json_train,
         complex_json_test=args.complex_json_test,
         structeval_instruction=read_text(args.structeval_instruction).strip() if args.structeval_instruction else None,

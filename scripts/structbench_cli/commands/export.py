@@ -17,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     tasks = targets.add_parser("lm-eval", help="tasks for lm_eval --include_path", allow_abbrev=False)
     tasks.add_argument("folder", type=Path, metavar="DIR")
     options.add_dataset(tasks)
+    options.add_own_tasks(tasks)
     # Without it, the library's own default applies.
     tasks.add_argument("--max-tokens", type=at_least(1), default=argparse.SUPPRESS, metavar="N", help="default: 2047")
 

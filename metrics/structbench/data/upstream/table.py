@@ -7,9 +7,9 @@ from pathlib import Path
 from ...files.records import Record, is_columnar, match_columns
 from ...scoring.core.rows import Row
 from ..checks import fault
+from ..columns import COLUMNS as TASK_COLUMNS
+from ..columns import PROMPT_PARTS
 from ..locations import Location
-from ..tasks import COLUMNS as TASK_COLUMNS
-from ..tasks import PROMPT_PARTS
 from . import complex_json, ifparse, jsonschemabench, structeval
 from .source import Layout, Source, content_hash
 
