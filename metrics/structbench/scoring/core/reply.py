@@ -19,12 +19,6 @@ class Usage(NamedTuple):
     latency: float | None = None
     cost: float | None = None
 
-    def priced(self, price: "tuple[float, float] | None") -> "Usage":
-        """With a cost from the prices of a million tokens in and out, unless the server gave its own."""
-        if price is None or self.cost is not None or self.prompt_tokens is None or self.completion_tokens is None:
-            return self
-        return self._replace(cost=(self.prompt_tokens * price[0] + self.completion_tokens * price[1]) / 1e6)
-
     def plus(self, other: "Usage") -> "Usage":
         return Usage._make(a if b is None else b if a is None else a + b for a, b in zip(self, other, strict=True))
 

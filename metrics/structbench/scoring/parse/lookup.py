@@ -16,6 +16,8 @@ def snake_case(key: object) -> str:
 
 def fields(value: object) -> Fields:
     """The top level of a dict or of a library's object, with its keys in snake case. Anything else has none."""
+    if isinstance(value, type):
+        return {}
     if not isinstance(value, Mapping):
         value = {**getattr(value, "__dict__", {}), **(getattr(value, "__pydantic_extra__", None) or {})}
     return {snake_case(key): None if is_null(item) else item for key, item in value.items()}
