@@ -24,7 +24,8 @@ _SIGNED = {
     "scorer": ("the scorer's version", "this release"),
     "rules": ("the rule set", "the same --rules"),
     "judge": ("the judge", "the same --judge"),
-    "match": ("how fields are matched", "the same --match and --weight"),
+    "match": ("how fields are matched", "the same --match"),
+    "weight": ("the fields' weights", "the same --weight"),
 }
 
 
@@ -37,8 +38,10 @@ class RunRows:
     scores: dict[str, RowScore] = field(default_factory=dict)
     # Why most of a row's samples have no score. The others still stand in `scores`.
     unscored: dict[str, str] = field(default_factory=dict)
-    # Of one scored reply to the row.
-    costs: dict[str, float] = field(default_factory=dict)
+    # The cost of a row's scored replies, how many of them have one, and how many there are.
+    costs: dict[str, tuple[float, int, int]] = field(default_factory=dict)
+    # Otherwise a row's samples are the choices of one response, whose whole cost stands with the first.
+    charges_each: bool = False
 
     def add(self, samples: Sequence[Result], is_judged: bool, with_fields: bool) -> None:
         row, scored = samples[0], [one for one in samples if one.value is not None and is_judged]
@@ -55,12 +58,14 @@ class RunRows:
             fields = [one.fields for one in scored if one.fields is not None] if with_fields else ()
             self.scores[row.id] = RowScore(spread(values), worst, row.subset, row.task_type, row.row_hash, fields)
         if costs := [one.cost for one in scored if one.cost is not None]:
-            self.costs[row.id] = statistics.fmean(costs)
+            self.costs[row.id] = sum(costs), len(costs), len(scored)
+            self.charges_each |= len(scored) > 1 and scored[-1].cost is not None
 
     def cost(self, rows: Iterable[str]) -> float | None:
         """Dollars for one reply to each of 1,000 such rows. None unless at least half of the scored ones have a cost."""
         scored = [name for name in rows if name in self.scores]
-        known = [self.costs[name] for name in scored if name in self.costs]
+        found = (self.costs[name] for name in scored if name in self.costs)
+        known = [cost / (charged if self.charges_each else replies) for cost, charged, replies in found]
         return 1000 * statistics.fmean(known) if known and 2 * len(known) >= len(scored) else None
 
 

@@ -39,6 +39,9 @@ class Prices:
         price = next(iter(self.named.values()), self.usual if usage.cost is None else None)
         if price is None or usage.prompt_tokens is None or usage.completion_tokens is None:
             return usage
+        # Some servers say 0 where they did not count, which must not make a model the cheapest.
+        if not usage.prompt_tokens + usage.completion_tokens:
+            return usage
         return usage._replace(cost=(usage.prompt_tokens * price[0] + usage.completion_tokens * price[1]) / 1e6)
 
 

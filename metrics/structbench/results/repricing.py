@@ -1,5 +1,6 @@
 """Put prices on replies that are scored already, from the tokens that their results hold."""
 
+import logging
 from dataclasses import replace
 
 from ..scoring.core.reply import Usage
@@ -21,4 +22,6 @@ def repriced(results: Results, prices: Prices) -> Results:
     totals.unknown, totals.unknown_ids = results.totals.unknown, results.totals.unknown_ids
     again = Results.collected(map(priced, results.records()), totals, results.files)
     again.inputs, again.visual, again.rules_named = results.inputs, results.visual, results.rules_named
+    if prices.named and again.rules and "cost" not in again.summary().get("usage", {}):
+        logging.getLogger("structbench").warning("%s records no tokens, so --price gives it no cost.", results.files[0])
     return again

@@ -45,6 +45,8 @@ class Group(NamedTuple):
     part: str | None
     # None where results of format 1 do not say.
     values_checked: bool | None
+    # The ways in which its gold breaks its schema.
+    gold_faults: tuple[str, ...] = ()
 
 
 def group_of(row: Row, rules: str) -> Group:
@@ -82,7 +84,8 @@ class _Totals:
     def __init__(self, turns: int, benchmarks: Benchmarks) -> None:
         self._benchmarks = benchmarks
         self._reasons: Counter[str] = Counter()
-        self._unscored = self._rows = 0
+        self._unscored = self._rows = self._invalid_gold = 0
+        self._gold_faults: Counter[str] = Counter()
         self._unscored_rows: Counter[str] = Counter()
         self._task_types: set[str] = set()
         self._score, self._checked, self._rendered = Average(), Average(), Average()
@@ -98,6 +101,8 @@ class _Totals:
         """A row counts once, at the mean of its samples. That is what clusters the errors by row."""
         self._task_types.add(group.task_type)
         self._rows += rows
+        self._invalid_gold += rows * bool(group.gold_faults)
+        self._gold_faults.update(dict.fromkeys(group.gold_faults, rows))
         metrics: dict[str, dict[float, int]] = defaultdict(dict)
         lost = Counter[str]()
         for outcome, count in samples:
@@ -150,6 +155,9 @@ class _Totals:
             "signature": signature,
             "values_checked": self._checked.mean if self._checked.rows else None,
         }
+        if self._invalid_gold:
+            causes = sorted(self._gold_faults.items(), key=lambda cause: (-cause[1], cause[0]))
+            summary["invalid_gold"] = {"rows": self._invalid_gold, "causes": dict(causes)}
         if self._rendered.rows:
             summary["render_rate"] = self._rendered.mean
         if len(self._task_types) == 1:
@@ -262,6 +270,8 @@ def summarize(scores: Sequence[Score], rows: object, rules: str | None = None, *
     rules = named.pop() if named else default_rules(listed)
     for number, (score, row, shared) in enumerate(zip(scores, listed, _shared_tasks(listed), strict=True)):
         name, group = shared or (number if score.samples else None), group_of(row, rules)
+        if faults := (score.samples or (score,))[0].gold_faults:
+            group = group._replace(gold_faults=faults)
         for sample in score.samples or (score,):
             tally.add(name, group, Outcome(sample.value, sample.reason, tuple(sample.metrics.items())))
     return tally.summary(signature(rules, judge))
