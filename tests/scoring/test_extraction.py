@@ -82,13 +82,7 @@ def test_nothing_there():
     assert strict([2, 3, 4], [1, 2, 3, 4], {"x-match": "ordered"}).metrics["field_recall"] == 0.75
 
 
-@pytest.mark.parametrize(
-    "schema",
-    [
-        {"x-match": "loose"},
-        {"items": {"x-weight": -1}},
-    ],
-)
+@pytest.mark.parametrize("schema", [{"x-match": "loose"}, {"items": {"x-weight": -1}}])
 def test_a_bad_task_is_refused_when_it_is_made(schema):
     with pytest.raises(structbench.InputError):
         structbench.task("p", schema, [1])

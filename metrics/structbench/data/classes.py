@@ -61,7 +61,7 @@ def _paths(name: str, field: Node, config: Mapping[str, object]) -> list[list[st
 
 def _named(core: Node, described: Node) -> None:
     inner, aliases, dumped = core, {}, {}
-    while "fields" not in inner and "schema" in inner:
+    while "schema" in inner:
         inner = inner["schema"]
     if not (fields := inner.get("fields")) or not (declared := described.get("properties")):
         return
