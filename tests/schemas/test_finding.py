@@ -93,7 +93,9 @@ def test_a_file_in_a_package(tmp_path, monkeypatch):
     write(tmp_path / "shop/__init__.py", "")
     write(tmp_path / "shop/parts.py", "class Base(BaseModel):\n a: int")
     write(tmp_path / "shop/more.py", "class More(BaseModel):\n b: int")
-    file = write(tmp_path / "shop/schema.py", "from .parts import Base\nfrom more import More\nclass M(More, Base):\n c: int")
+    file = write(
+        tmp_path / "shop/schema.py", "from .parts import Base\nfrom more import More\nclass M(More, Base):\n c: int"
+    )
     assert members(file) == ["a", "b", "c"]
     monkeypatch.chdir(tmp_path)
     assert members("shop.schema:M") == ["a", "b", "c"]

@@ -9,7 +9,7 @@ from structbench.data.checks import check_task
 from structbench.data.problems import Problems
 from structbench.data.rows import Task
 from structbench.scoring.schema.hashes import hashes_of, row_hash
-from tests.support.paths import shared
+from tests.support.shared import shared
 
 
 def notices(schema, *golds):
@@ -57,7 +57,9 @@ def test_every_violation_and_every_field_that_the_schema_lacks():
 def test_keywords_and_formats_that_are_ignored():
     odd = {"x-macth": "casefold", "format": "datetime", "evaluation_config": {"metrics": []}}
     (found,) = notices({"requried": ["a"], "properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": odd}}, {}, {})
-    named = '"requried" (is "required" meant?), "x-macth" (is "x-match" meant?), "evaluation_config", the format "datetime"'
+    named = (
+        '"requried" (is "required" meant?), "x-macth" (is "x-match" meant?), "evaluation_config", the format "datetime"'
+    )
     assert named in found and "metrics" not in found
 
 
@@ -73,6 +75,7 @@ def test_the_two_filings():
     found = "\n".join(notices(json.loads((folder / "schema.json").read_text()), *golds))
     assert 'shares_repurchased[].unit breaks "type": "string" (8 times' in found and '"evaluation_config"' in found
     assert 'shares_issued[].unit breaks "type": "string" (4 times' in found
+    assert "the gold breaks its schema (13 times)" in found
 
 
 def hashed(schema, gold='{"title": "a", "n": 1}'):

@@ -124,7 +124,9 @@ def test_an_email_address_ignores_the_case_of_its_domain():
 
 
 def drawn_url(pick):
-    path = "".join(pick("/a", "/B", "/", "/.", "/..", "/a b", "/é", "/%2f", "/{x}", "/a'[]|") for _ in range(pick(0, 1, 3)))
+    path = "".join(
+        pick("/a", "/B", "/", "/.", "/..", "/a b", "/é", "/%2f", "/{x}", "/a'[]|") for _ in range(pick(0, 1, 3))
+    )
     host = pick("a.org", "A.Org", "bücher.de", "straße.de", "[::0:1]", "10.0.0.1")
     start = f"{pick('http', 'HTTPS', 'ftp')}://{pick('', '', 'me@', 'me:pw@')}{host}{pick('', ':80', ':443', ':')}"
     return start + path + pick("", "?", "?a=b c", "?q='é'&r={}") + pick("", "#", "#Top", "#a b`")

@@ -7,7 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -24,16 +24,16 @@ def split_name(name: str) -> tuple[str, str]:
     return (parts[1], parts[2]) if parts else (name, "")
 
 
-def _locate(source: str) -> tuple[Path, str]:
-    """The folder to import from, and the module's name there. A file in a package is imported as a part of it."""
+def _locate(source: str) -> tuple[Path, list[str]]:
+    """The folder to import from, and the steps of the module's name there. A file in a package is imported as a part of it."""
     if not source.endswith(".py"):
-        return Path.cwd(), source
+        return Path.cwd(), source.split(".")
     if not (file := Path(os.path.abspath(os.path.expanduser(source)))).is_file():
         raise ValueError(f"there is no file {source}")
     folder, steps = file.parent, [] if file.stem == "__init__" else [file.stem]
     while (folder / "__init__.py").is_file() and folder != folder.parent:
         folder, steps = folder.parent, [folder.name, *steps]
-    return folder, ".".join(steps)
+    return folder, steps
 
 
 def _is_from(module: ModuleType | None, folder: Path, name: str) -> bool:
@@ -44,11 +44,10 @@ def _is_from(module: ModuleType | None, folder: Path, name: str) -> bool:
 
 
 @contextmanager
-def siblings_of(named: str) -> Iterator[None]:
-    """Lets the modules beside the named one be imported. Of two users' folders that have one name, the later wins."""
-    folder = _locate(split_name(named)[0])[0]
+def _searching(folder: Path) -> Iterator[None]:
+    """Of two users' folders that have a module of one name, the later wins."""
     for name, other in list(_folders.items()):
-        if other != folder and PathFinder.find_spec(name.partition(".")[0], [str(folder)]) and name in sys.modules:
+        if other != folder and name in sys.modules and PathFinder.find_spec(name.partition(".")[0], [str(folder)]):
             _set_aside.setdefault(_folders.pop(name), {})[name] = sys.modules.pop(name)
     known = set(sys.modules)
     sys.modules.update({name: module for name, module in _set_aside.pop(folder, {}).items() if name not in known})
@@ -61,12 +60,21 @@ def siblings_of(named: str) -> Iterator[None]:
         _folders.update({name: folder for name in added if _is_from(sys.modules[name], folder, name)})
 
 
-def _import(folder: Path, name: str) -> ModuleType:
-    top, dot, rest = name.partition(".")
+@contextmanager
+def siblings_of(name: str) -> Iterator[None]:
+    """Lets a module import from its package's root, from its own folder and from the working folder, in that order."""
+    root, steps = _locate(split_name(name)[0])
+    with ExitStack() as stack:
+        for folder in reversed(dict.fromkeys((root, root.joinpath(*steps[:-1]), Path.cwd()))):
+            stack.enter_context(_searching(folder))
+        yield
+
+
+def _import(folder: Path, top: str, *rest: str) -> ModuleType:
     file = next((one for one in (folder / top / "__init__.py", folder / f"{top}.py") if one.is_file()), None)
     is_taken = top in sys.stdlib_module_names or (top in sys.modules and not _is_from(sys.modules[top], folder, top))
-    if file and is_taken:
-        top = f"{top}_{zlib.crc32(os.fsencode(file)):08x}"
+    if file and (is_taken or "." in top):
+        top = f"{top.replace('.', '_')}_{zlib.crc32(os.fsencode(file)):08x}"
         if top not in sys.modules and (spec := importlib.util.spec_from_file_location(top, file)) and spec.loader:
             sys.modules[top] = importlib.util.module_from_spec(spec)
             try:
@@ -74,17 +82,17 @@ def _import(folder: Path, name: str) -> ModuleType:
             except BaseException:
                 del sys.modules[top]
                 raise
-    return importlib.import_module(top + dot + rest)
+    return importlib.import_module(".".join((top, *rest)))
 
 
 def imported(name: str) -> object:
     """Raises ValueError, with the cause alone. The working folder, or the file's own, comes before installed modules."""
     source, inner = split_name(name)
-    folder, module = _locate(source)
+    folder, steps = _locate(source)
     importlib.invalidate_caches()
     try:
         with siblings_of(name):
-            found: object = _import(folder, module)
+            found: object = _import(folder, *steps)
         for part in filter(None, inner.split(".")):
             found = getattr(found, part)
     except (Exception, SystemExit) as error:

@@ -49,14 +49,14 @@ class _Causes:
 
 def _lines(problem: str, remedy: str, cases: dict[str, _Tally]) -> list[str]:
     ending = f". {remedy}" if remedy else ""
+    if "" not in cases and not any(tally.places for tally in cases.values()):
+        return [f"{problem}: {some(list(cases), _MOST_CASES)}{ending}"]
     if len(cases) == 1:
         ((case, tally),) = cases.items()
         said = f"{problem}: {case}" if case else problem
         if tally.count == 1 and tally.places:
             return [f"{tally.places[0]}: {said}{ending}"]
         return [f"{said}{tally}{ending}"]
-    if not any(tally.places for tally in cases.values()):
-        return [f"{problem}: {some(list(cases), _MOST_CASES)}{ending}"]
     ranked = sorted(cases.items(), key=lambda case: -case[1].count)
     lines = [f"{problem} ({sum(tally.count for tally in cases.values()):,} times){ending}"]
     lines += [f"  - {case}{tally}" for case, tally in ranked[:_MOST_CASES]]
