@@ -1,5 +1,6 @@
 """Turn replies that have found their rows into results, as a stream. Both engines do it here."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from ..scoring.core.rows import Row, column_text
 from ..scoring.core.version import signature
 from ..scoring.core.vision import Vision
 from ..scoring.engine import NO_VISION, score_lists, score_with
+from ..scoring.fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..scoring.schema.hashes import row_hash
 from ..scoring.stats.field_table import field_counts
 from ..scoring.stats.summary import group_of
@@ -25,8 +27,8 @@ Watcher = Callable[[Joined, Result, str], None]
 
 _MISSING = Score(None, {}, "missing", "the file has no reply for this row")
 _NO_REPLY = Prediction("")
-# Different rows are scored together only where that keeps several processes or renderers busy.
-_ROWS_PER_WORKER, _PICTURES, _MOST_CHARACTERS = 8_000, 50, 30_000_000
+# Different rows are scored together only where that keeps several processes, renderers or judges busy.
+_ROWS_PER_WORKER, _JUDGED, _MOST_CHARACTERS = 8_000, 50, 30_000_000
 
 
 def _constraint(row: Row, prediction: Prediction) -> str | None:
@@ -49,24 +51,31 @@ class _AboutRow:
 class Pipeline:
     rules: tuple[str, ...]
     vision: Vision = NO_VISION
+    field_rules: FieldRules = NO_FIELD_RULES
     price: Prices = field(default_factory=Prices)
     workers: int = 1
     watch: Watcher | None = None
 
     @cached_property
     def signatures(self) -> dict[str, str]:
-        return {name: signature(name, self.vision.under(name).judge_name) for name in self.rules}
+        return {
+            name: signature(name, self.vision.under(name).judge_name, self.field_rules.signature) for name in self.rules
+        }
+
+    @cached_property
+    def _stored_rules(self) -> str | None:
+        return json.dumps(self.field_rules.stored()) if self.field_rules else None
 
     def _chunks(self, replies: Iterable[Joined]) -> Iterator[list[Joined]]:
         chunk: list[Joined] = []
-        pictures = characters = 0
+        judged = characters = 0
         for joined in replies:
             is_full = len(chunk) >= _ROWS_PER_WORKER * self.workers or characters >= _MOST_CHARACTERS
-            if is_full or pictures >= _PICTURES or (self.workers == 1 and not pictures and not joined.sample):
+            if is_full or judged >= _JUDGED or (self.workers == 1 and not judged and not joined.sample):
                 yield chunk
-                chunk, pictures, characters = [], 0, 0
+                chunk, judged, characters = [], 0, 0
             chunk.append(joined)
-            pictures += bool(self.vision.renderer) and is_visual(joined.row)
+            judged += bool(self.vision.field_judge or (self.vision.renderer and is_visual(joined.row)))
             characters += len((joined.prediction or _NO_REPLY).reply.text)
             characters += 0 if joined.sample else len(joined.row.get("schema") or "")
         yield chunk
@@ -74,7 +83,7 @@ class Pipeline:
     def _scores(self, chunk: list[Joined], rules: str) -> list[Score]:
         answered = [(joined.prediction.reply, joined.row) for joined in chunk if joined.prediction]
         replies, rows = [reply for reply, _ in answered], [row for _, row in answered]
-        scores = iter(score_lists(replies, rows, rules, self.workers, self.vision))
+        scores = iter(score_lists(replies, rows, rules, self.workers, self.vision, self.field_rules))
         return [next(scores) if joined.prediction else _MISSING for joined in chunk]
 
     def _result(self, joined: Joined, rules: str, score: Score, about: _AboutRow) -> Result:
@@ -106,7 +115,11 @@ class Pipeline:
             completion_tokens=usage.completion_tokens,
             latency=usage.latency,
             cost=usage.cost,
-            by_turn=tuple((score if turn is None else score_with(turn, row, rules)).value for turn in said.turns),
+            by_turn=tuple(
+                (score if turn is None else score_with(turn, row, rules, self.vision, self.field_rules)).value
+                for turn in said.turns
+            ),
+            field_rules=self._stored_rules,
             gold_faults=score.gold_faults,
             prompt=prompt if isinstance(prompt := row.get("prompt"), str) else None,
             schema=about.schema,

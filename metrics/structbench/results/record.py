@@ -52,6 +52,8 @@ class Result:
     by_turn: tuple[float | None, ...] = ()
     # Where the row's gold breaks its schema, each cause in words.
     gold_faults: tuple[str, ...] = ()
+    # The rules and weights that were given beside the schema, as JSON text.
+    field_rules: str | None = None
     prompt: str | None = None
     schema: str | None = None
     gold: str | None = None

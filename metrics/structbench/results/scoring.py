@@ -1,16 +1,19 @@
 """Score the replies of files in this process, and the options that say how."""
 
+import logging
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..data.field_options import refusing
 from ..errors import check_choice, check_range
 from ..replies.matching import Joined, Matched
 from ..scoring.core.rows import Row, default_rules
 from ..scoring.core.version import RULE_SETS
 from ..scoring.core.vision import Vision
 from ..scoring.fields.field_rules import FieldRules
+from ..scoring.rule_check import check_field_rules
 from ..visual.options import VisualOptions
 from .pipeline import Pipeline, Watcher
 from .prices import Prices
@@ -41,9 +44,17 @@ class Scoring:
         check_range("workers", self.workers, 1)
 
     def pipeline(self, rows: Iterable[Row]) -> Pipeline:
-        """Where no rules are named, benchmarks get both. A user's own tasks have no published number."""
-        rules = self.rules or (("strict",) if default_rules(rows) == "strict" else RULE_SETS)
-        return Pipeline(rules=rules, price=self.price)
+        """Where no rules are named, benchmarks get both. A user's own tasks and own matching have no published number."""
+        self.check(rows)
+        rules = self.rules or (("strict",) if self.field_rules or default_rules(rows) == "strict" else RULE_SETS)
+        if self.field_rules and "strict" not in rules:
+            logging.getLogger("structbench").warning("--match and --weight have no effect under published rules.")
+        return Pipeline(rules=rules, price=self.price, field_rules=self.field_rules)
+
+    def check(self, rows: Iterable[Row]) -> None:
+        """Refuse a rule or a weight that fits no field of these rows. Where there are none, no row is read."""
+        with refusing():
+            check_field_rules(self.field_rules, rows)
 
 
 def score_matched(

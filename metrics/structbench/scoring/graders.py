@@ -9,6 +9,7 @@ from .core.result import BadColumn, BadTask, Failure, Grader, Score
 from .core.rows import Row, column_text
 from .core.version import check_rules
 from .core.wording import clip
+from .fields.field_rules import NO_FIELD_RULES, FieldRules
 from .parse.delivery import cut_off, delivered, ends_with_answer, said
 from .parse.json_text import parse_lenient, too_deep_at
 from .tasks.made_calls import answer_offer
@@ -54,12 +55,16 @@ def check_limits(schema: str | None, gold: str | None) -> None:
 
 
 @cached
-def _prepare(rules: str, task_type: str, schema: str | None, gold: str | None, source: str | None) -> Grader | Score:
+def _prepare(
+    rules: str, task_type: str, schema: str | None, gold: str | None, source: str | None, field_rules: FieldRules
+) -> Grader | Score:
     check_rules(rules)
     kind = TASK_TYPES[task_type]
     try:
         check_limits(schema, gold)
         make = kind.published if rules == "published" else kind.strict
+        if field_rules and rules == "strict" and kind.field_paths:
+            make = partial(make, field_rules=field_rules)
         grader = make(schema, gold, source) if source and rules == "strict" else make(schema, gold)
     except BadTask as problem:
         return Score(None, {}, "bad_task", clip(str(problem)))
@@ -70,10 +75,11 @@ def _prepare(rules: str, task_type: str, schema: str | None, gold: str | None, s
     grade = grader.grade
     if rules == "strict" and not kind.visual:
         grade = partial(_calls, grader) if kind.tools else partial(_answer, grader, kind.wrapper, schema)
-    return grader._replace(grade=grade, gold_length=len(gold or ""))
+    may_ask = '"judge"' in (schema or "") or any(match.criterion for _, match in field_rules.match)
+    return grader._replace(grade=grade, gold_length=len(gold or ""), may_ask=may_ask)
 
 
-def prepare(row: Row, rules: str) -> Grader | Score:
+def prepare(row: Row, rules: str, field_rules: FieldRules = NO_FIELD_RULES) -> Grader | Score:
     """The row's grader, or the score that every reply gets where the task is at fault.
 
     Raises ValueError, naming the id and the column, if the row is malformed.
@@ -81,8 +87,8 @@ def prepare(row: Row, rules: str) -> Grader | Score:
     try:
         if (kind := TASK_TYPES.get(task_type := str(row.get("task_type")))) is None:
             raise BadColumn("task_type", f"is {task_type!r}; expected one of {', '.join(TASK_TYPES)}")
-        gold = column_text(row, "gold") if kind.reads_gold else None
+        gold = column_text(row, "gold") if kind.reads_gold or rules == "strict" else None
         source = kind.source(row) if kind.source and gold in (None, "null") else None
-        return _prepare(rules, task_type, column_text(row, "schema"), gold, source)
+        return _prepare(rules, task_type, column_text(row, "schema"), gold, source, field_rules)
     except BadColumn as error:
         raise ValueError(f"row {row.get('id', '(no id)')!r}: {error}") from error

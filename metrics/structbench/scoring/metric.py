@@ -15,10 +15,10 @@ import datasets
 import evaluate
 
 from .core.reply import Reply
-from .core.rows import COLUMNS, WITH_PROMPT, Row, default_rules
+from .core.rows import COLUMNS, WITH_PROMPT, Row
 from .core.version import RULE_SETS, check_rules
 from .core.vision import Vision
-from .engine import NO_VISION, score_choices
+from .engine import NO_VISION, chosen_rules, score_choices
 from .graders import prepare
 from .inputs import paired
 from .stats.baselines import Baselines
@@ -33,9 +33,10 @@ Args:
         "strict" if a row is your own task, and otherwise "published".
     per_row: add `rows`, with each row's value, metrics, reason and detail.
     baselines: add what answers that ignore the task score: the best constant, a filler, a copy of the schema or source.
+    match, weight: rules and weights by the names of fields, such as {"*": "text"} and {"total": 5}.
     workers: processes to spread a large batch over.
     render: render visual rows. Needs the structbench package with its `visual` extra.
-    judge: a vision model's name at an OpenAI-compatible endpoint, or a callable. Implies `render`.
+    judge: a model's name at an OpenAI-compatible endpoint, or a callable. Implies `render`.
     judge_base_url, judge_prompt, judge_local, blind_judge, allow_unsandboxed: see `structbench.visual.open_vision`.
     `evaluate.load` takes all but the first two as well, and keeps them for every `compute`.
 Returns:
@@ -45,7 +46,7 @@ Returns:
 _EVALUATE_SETTINGS = ("config_name", "keep_in_memory", "num_process", "process_id", "experiment_id", "timeout")
 _EVALUATE_KEYWORDS = (*_EVALUATE_SETTINGS, "cache_dir", "seed", "max_concurrent_cache_files", "hash")
 _VISUAL_OPTIONS = ("judge", "judge_base_url", "judge_prompt", "judge_local", "blind_judge", "allow_unsandboxed")
-_OPTIONS = ("rules", "per_row", "baselines", "workers", "render", *_VISUAL_OPTIONS)
+_OPTIONS = ("rules", "per_row", "baselines", "match", "weight", "workers", "render", *_VISUAL_OPTIONS)
 
 Options = dict[str, Any]
 
@@ -173,13 +174,15 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
         rules: str | None = None,
         per_row: bool = False,
         baselines: bool = False,
+        match: Any = None,
+        weight: Any = None,
         workers: int = 1,
         render: bool = False,
         **visual_options: object,
     ) -> Options:
-        rules = rules or default_rules(rows)
+        rules, field_rules = chosen_rules(rules, rows, {"match": match, "weight": weight})
         with _open_vision(render, visual_options) as vision:
-            scores = score_choices(choices, rows, rules, workers, vision)
+            scores = score_choices(choices, rows, rules, workers, vision, field_rules)
             summary = summarize(scores, rows, rules, judge=vision.under(rules).judge_name)
             if baselines:
                 collected = Baselines()

@@ -4,7 +4,7 @@ from typing import Literal
 
 Reason = Literal[
     "limit", "empty", "truncated", "syntax", "wrapper", "schema", "trivial", "keys", "values", "render", "visual", "ok",
-    "bad_task", "no_renderer", "no_judge", "api_error", "missing",
+    "bad_task", "bad_rule", "no_renderer", "no_judge", "api_error", "missing",
 ]  # fmt: skip
 
 SCORED_REASONS: dict[Reason, str] = {
@@ -23,6 +23,7 @@ SCORED_REASONS: dict[Reason, str] = {
 }
 UNSCORED_REASONS: dict[Reason, str] = {
     "bad_task": "No reply can be judged against the row",
+    "bad_rule": "A function that compares a field raised an exception",
     "no_renderer": "A renderer is absent or failed",
     "no_judge": "A judge is absent or failed",
     "api_error": "The request for the reply failed",

@@ -52,6 +52,8 @@ class Score:
     unread: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     samples: tuple["Score", ...] = field(default=(), compare=False, repr=False)
     rules: str | None = field(default=None, compare=False, repr=False)
+    # The part of the signature that names the rules and weights given beside the schema.
+    matching: str = field(default="", compare=False, repr=False)
     # Where the row's gold breaks its schema, each cause in words.
     gold_faults: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
@@ -109,6 +111,8 @@ class Grader(NamedTuple):
     # The length of the gold that it compares with. A reply to long gold gets more room and time.
     gold_length: int = 0
     gold_faults: tuple[str, ...] = ()
+    # Whether a field's rule may be a judge.
+    may_ask: bool = False
 
 
 class Failure(Exception):
@@ -129,6 +133,14 @@ class Failure(Exception):
 
 class BadTask(Exception):
     """The row is well formed, but no reply can be judged against it."""
+
+
+class Unscored(Exception):
+    """A tool that the comparison needs is absent or failed, through no fault of the reply."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
 
 
 class BadColumn(ValueError):

@@ -13,7 +13,7 @@ def check_rules(rules: str) -> None:
         raise ValueError(f"unknown rules {rules!r}; use 'published' or 'strict'")
 
 
-def signature(rules: str, judge: str | None = None) -> str:
-    """Name everything that a score depends on, besides the reply and the row."""
+def signature(rules: str, judge: str | None = None, matching: str = "") -> str:
+    """Name everything that a score depends on, besides the reply and the row. Published rules have no `matching`."""
     base = f"structbench|scorer:{SCORER_VERSION}|rules:{rules}"
-    return f"{base}|judge:{judge}" if judge else base
+    return "|".join(filter(None, (base, matching if rules == "strict" else "", judge and f"judge:{judge}")))

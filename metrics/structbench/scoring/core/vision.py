@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from threading import Lock
+from typing import Any, Protocol, Self
 
 from .values import Json
 from .wording import show
@@ -15,6 +16,8 @@ VISUAL_FORMATS = (
 
 # The reasons of a visual row that got a verdict.
 JUDGED_REASONS = ("visual", "keys", "ok")
+
+_MOST_REMEMBERED = 200_000
 
 Questions = Sequence[Mapping[str, str]]
 
@@ -63,6 +66,29 @@ class FieldJudge(Protocol):
         """Whether the two values agree. Raises any exception where it has no verdict."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """What a `FieldJudge` is asked."""
+
+    criterion: str
+    expected: Json = field(compare=False)
+    actual: Json = field(compare=False)
+    # The two values as text, in which true is not 1.
+    pair: str
+
+    @classmethod
+    def of(cls, criterion: str, expected: Any, actual: Any) -> Self:
+        return cls(criterion=criterion, expected=expected, actual=actual, pair=repr((expected, actual)))
+
+
+class _Asked:
+    """One question's verdict. A thread that has the same question waits for it."""
+
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self.verdict: bool | None = None
+
+
 @dataclass(frozen=True)
 class Vision:
     """The renderer and the judges, and how many rows may use them at once."""
@@ -74,6 +100,18 @@ class Vision:
     blind_judge: Judge | None = None
     # Only strict rules ask it.
     field_judge: FieldJudge | None = None
+    _asked: dict[Question, _Asked] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def verdict(self, judge: FieldJudge, question: Question) -> bool:
+        """Each question is put to the judge once, unless it fails."""
+        if len(self._asked) > _MOST_REMEMBERED:
+            self._asked.clear()
+        with (asked := self._asked.setdefault(question, _Asked())).lock:
+            if asked.verdict is None:
+                asked.verdict = judge(question.criterion, question.expected, question.actual)
+            if not isinstance(asked.verdict, bool):
+                raise TypeError(f"expected true or false, got {show(asked.verdict)}")
+            return asked.verdict
 
     def under(self, rules: str) -> "Vision":
         if rules != "strict":

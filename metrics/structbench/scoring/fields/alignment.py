@@ -7,9 +7,10 @@ from itertools import groupby, pairwise
 from ..core.deadline import off_the_clock
 from ..core.values import Path
 from .assignment import best_pairs, best_pairs_in_order
-from .comparators import same
+from .comparators import edit_distance
 from .nodes import Node, name_of
-from .numbers import is_number
+from .numbers import Qualified, is_number
+from .verdicts import verdict_on
 
 # The items of a list, by their positions.
 Items = dict[int, Node]
@@ -22,6 +23,8 @@ _FEW, _MOST = 10_000, 200_000_000
 _FEW_ITEMS, _MOST_ITEMS, _MOST_IN_ORDER = 30, 4_000, 500
 # How far to look for equal items that would be better paired with near ones: in comparisons, and in items.
 _MOST_LOOKS, _MOST_REOPENED = 200_000, 300
+# What a field is worth while the judge has not seen it, as a share of its weight: too little to outweigh one that is right.
+_HOPE = 1e-5
 
 
 def _rest(ours: Items, theirs: Items, pairs: Pairs) -> tuple[Items, Items]:
@@ -47,6 +50,20 @@ def _equal_pairs(ours: Items, theirs: Items) -> Pairs:
     return {n: (twins.pop(), item.weight) for n, item in ours.items() if (twins := waiting.get(item.signature))}
 
 
+def _are_plain_numbers(ours: Items, theirs: Items) -> bool:
+    is_numeric = all(is_number(item.signature) and not item.match.tests for item in ours.values())
+    return is_numeric and not any(isinstance(item.signature, Qualified) for item in theirs.values())
+
+
+def _hope(ours: Node, theirs: Node) -> float:
+    """Items that only the judge can tell apart are paired by how alike they are written."""
+    if verdict_on(ours.match.criterion, ours.value, theirs.value) is not None:
+        return 0.0
+    one, other = (" ".join(sorted(str(side.value)[:300].casefold().split())) for side in (ours, theirs))
+    likeness: float = edit_distance().normalized_similarity(one, other)
+    return _HOPE * (1 + likeness)
+
+
 def _number_pairs(ours: Items, theirs: Items) -> Pairs:
     """Among plain numbers, it is best to give each the smallest one that is near enough."""
     left, right = (
@@ -55,7 +72,7 @@ def _number_pairs(ours: Items, theirs: Items) -> Pairs:
     )
     pairs = {}
     while left and right:
-        if same(left[-1][0], right[-1][0], (item := ours[left[-1][1]]).match):
+        if (item := ours[left[-1][1]]).match.same(left[-1][0], right[-1][0]):
             pairs[left.pop()[1]] = right.pop()[1], item.weight
         else:
             (left if left[-1] < right[-1] else right).pop()
@@ -63,7 +80,7 @@ def _number_pairs(ours: Items, theirs: Items) -> Pairs:
 
 
 def _fuzzy_fields(node: Node, name: Path = ()) -> Iterator[tuple[Path, Node]]:
-    if node.match.is_fuzzy and not node.parts:
+    if node.match.is_fuzzy and not (node.parts or node.options):
         yield name, node
     for step, child in node.inner.items():
         yield from _fuzzy_fields(child, (*name, step) if type(step) is str else name)
@@ -77,9 +94,7 @@ def _less_the_near(ours: Items, equal: Pairs, unpaired: Items) -> Pairs:
         if (looks := looks + len(sought) * len(held)) > _MOST_LOOKS:
             break
         unpaired = {
-            n: ours[n]
-            for n, name, field in held
-            if any(name == wanted and same(one.signature, field.signature, one.match) for wanted, one in sought)
+            n: ours[n] for n, name, field in held if any(name == wanted and one.agrees(field) for wanted, one in sought)
         }
         if len(equal) - len(kept) + len(unpaired) > _MOST_REOPENED:
             break
@@ -89,7 +104,9 @@ def _less_the_near(ours: Items, equal: Pairs, unpaired: Items) -> Pairs:
 
 def _by_unique_value(items: Items) -> dict[Hashable, int]:
     """For each value that a field has in just one item, that item's position."""
-    held = {(name_of(path), field.signature, n): None for n, item in items.items() for path, field in item.fields()}
+    held = {
+        (name_of(path), field.signature, n): None for n, item in items.items() for path, field in item.fields((), True)
+    }
     counts = Counter(key[:2] for key in held)
     return {key[:2]: key[2] for key in held if counts[key[:2]] == 1}
 
@@ -97,7 +114,9 @@ def _by_unique_value(items: Items) -> dict[Hashable, int]:
 class Alignment:
     """Remembers the pairs of each two lists, which are needed both to pair what holds them and to name their faults."""
 
-    def __init__(self) -> None:
+    def __init__(self, cost: float = 0.0) -> None:
+        """`cost` is what an option of gold's loses for each unit by which it outweighs the lightest of its choice."""
+        self._cost = cost
         self._known: dict[tuple[Node, Node], Pairs] = {}
 
     def twins(self, ours: Node, theirs: Node) -> dict[int, int]:
@@ -111,25 +130,49 @@ class Alignment:
                 twins.update(zip(left, right, strict=False))
         return twins
 
+    def option_for(self, choice: Node, theirs: Node) -> tuple[Node | None, float]:
+        """The first of the best options, and what it is worth."""
+        worth = (
+            (one, self._shared(one, theirs) - self._cost * (one.weight - choice.weight) if one else 0.0)
+            for one in choice.options
+        )
+        return max(worth, key=lambda pair: pair[1])
+
+    def are_equal(self, ours: Node, theirs: Node) -> bool:
+        """Of two fields. The parts of one that a function takes whole are compared first."""
+        one, other = ours.whole, theirs.whole
+        if one and other and Alignment()._shared(one, other) >= max(one.weight, other.weight) * (1 - 1e-12):
+            return True
+        return ours.agrees(theirs)
+
+    def credit(self, ours: Node, theirs: Node) -> float:
+        """The share of a field's weight that it earns with another."""
+        return 1.0 if self.are_equal(ours, theirs) else _hope(ours, theirs) if ours.match.criterion else 0.0
+
     def _worth(self, ours: Node, theirs: Node) -> float:
         """Of two items as a pair. Defaults do not make a record with quite other keys resemble one of gold's."""
-        is_foreign = theirs.stated and isinstance(ours.value, dict) and ours.value.keys().isdisjoint(theirs.stated)
+        keys = ours.value.keys() if theirs.stated and isinstance(ours.value, dict) and not ours.options else None
+        is_foreign = keys is not None and keys.isdisjoint(theirs.stated)
         return 0.0 if is_foreign else self._shared(ours, theirs)
 
     def _shared(self, ours: Node, theirs: Node) -> float:
         """The weight that is right between the two."""
-        if not ours.parts or type(ours.value) is not type(theirs.value):
-            return ours.weight if same(ours.signature, theirs.signature, ours.match) else 0.0
+        if not ours.parts:
+            if ours.options:
+                return self.option_for(ours, theirs)[1]
+            return 0.0 if theirs.parts else ours.weight * self.credit(ours, theirs)
+        if type(ours.value) is not type(theirs.value):
+            return 0.0
         if ours.ordered is not None:
             return sum([weight for _, weight in self._pairs(ours, theirs).values()])
-        weight, others = 0.0, theirs.parts
+        weight, others, match = 0.0, theirs.parts, ours.match
         for step, signature in ours.parts.items():
             if step not in others:
                 continue
             if step in ours.inner:
                 child = ours.inner[step]
                 weight += child.weight if signature == others[step] else self._shared(child, theirs.child(step))
-            elif same(signature, others[step], ours.match):
+            elif match.same(signature, others[step]) or (match.tests and ours.child(step).agrees(theirs.child(step))):
                 weight += ours.guide.weight
         return weight
 
@@ -148,7 +191,7 @@ class Alignment:
         else:
             with off_the_clock():
                 from .bounds import best_by_bounds
-            found = best_by_bounds(left, right, self._worth, in_order)
+            found = best_by_bounds(left, right, self._worth, self.credit, in_order)
         here, there = list(ours), list(theirs)
         return {here[row]: (there[column], weight) for row, column, weight in found}
 
@@ -177,7 +220,7 @@ class Alignment:
         left, right = _rest(ours, theirs, pairs)
         if not left or not right:
             return pairs
-        if all(is_number(item.signature) for item in ours.values()):
+        if _are_plain_numbers(ours, theirs):
             # On a tie, equal numbers stay together, so that the findings name the odd ones.
             return max(pairs | _number_pairs(left, right), _number_pairs(ours, theirs), key=len)
         if len(kept := _less_the_near(ours, pairs, left)) < len(pairs):

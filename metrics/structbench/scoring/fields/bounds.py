@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Literal
 
 import numpy
 from numpy.typing import NDArray
@@ -13,57 +14,67 @@ from ..core.values import Path
 from .assignment import best_pairs_in_order
 from .comparators import Match
 from .nodes import Node, name_of
-from .numbers import is_number
+from .numbers import core_of, is_number
 
 # Work goes in steps of this many cells, so that the deadline can step in.
 _CELLS_AT_ONCE = 1_000_000
 # After this many cells, the best pairing so far is taken.
 _MOST_CELLS = 20_000_000
-# The items that have a field, and its normal value in each. An item with an inner list may be there many times.
-_Column = list[tuple[int, Hashable]]
+# The items that have a field, with its normal value and its node. An item with an inner list may be there many times.
+_Column = list[tuple[int, Hashable, Node]]
+# Whether two `opaque` fields are equal shows only when they are compared.
+_Kind = Literal["number", "text", "other", "opaque"]
+_LOOSENED_BY = {"number": "tolerance", "text": "similarity"}
+Credit = Callable[[Node, Node], float]
 
 
-def _columns(items: Sequence[Node]) -> dict[tuple[Path, Match, float, str], _Column]:
+def _columns(items: Sequence[Node]) -> dict[tuple[Path, Match, float, _Kind], _Column]:
     columns = defaultdict(list)
     for n, item in enumerate(items):
-        for path, field in item.fields():
-            normal = field.signature
-            kind = "number" if is_number(normal) else "text" if isinstance(normal, str) else ""
-            columns[name_of(path), field.match, field.weight, kind].append((n, normal))
+        for path, field in item.fields(of_every_option=True):
+            normal = core_of(field.signature)
+            kind: _Kind = "number" if is_number(normal) else "text" if isinstance(normal, str) else "other"
+            if field.has_two_readings or "function" in field.match.rules or field.match.criterion:
+                kind = "opaque"
+            columns[name_of(path), field.match, field.weight, kind].append((n, normal, field))
     return columns
 
 
-def _near(ours: _Column, theirs: _Column, match: Match, kind: str) -> NDArray[numpy.bool_]:
-    """Which values of one column may equal which of the other."""
+def _near(ours: _Column, theirs: _Column, match: Match, kind: _Kind, credit: Credit) -> NDArray[Any]:
+    """For the values of two columns, the most of their weight that each pair may earn."""
+    if kind == "opaque":
+        with off_the_clock():
+            return numpy.array([[credit(one, other) for _, _, other in theirs] for _, _, one in ours])
     if kind == "text":
-        least, texts = max(match.limit - 1e-6, 0), ([str(text) for _, text in side] for side in (ours, theirs))
+        least = max(match.rules["similarity"] - 1e-6, 0)
+        texts = ([str(text) for _, text, _ in side] for side in (ours, theirs))
         return numpy.asarray(cdist(*texts, scorer=Levenshtein.normalized_similarity, score_cutoff=least) >= least)
     left, right = (
-        numpy.array([max(min(value, 1e300), -1e300) for _, value in side if is_number(value)], float)
+        numpy.array([max(min(value, 1e300), -1e300) for _, value, _ in side if is_number(value)], float)
         for side in (ours, theirs)
     )
     slack = (match.tolerance + 2e-15 * (numpy.abs(left) + match.tolerance))[:, None]
     return numpy.asarray((right >= left[:, None] - slack) & (right <= left[:, None] + slack))
 
 
-def _upper_bounds(ours: Sequence[Node], theirs: Sequence[Node]) -> NDArray[numpy.float64]:
+def _upper_bounds(ours: Sequence[Node], theirs: Sequence[Node], credit: Credit) -> NDArray[numpy.float64]:
     """Weights that are never too low, and mostly exact for records without inner lists."""
     bounds, others = numpy.zeros((len(ours), len(theirs))), _columns(theirs)
     for key, left in _columns(ours).items():
         (_, match, weight, kind), right = key, others.get(key, [])
-        has_floats = any(type(value) is float for _, value in left + right)
-        if right and (has_floats or (kind, match.name) in (("text", "similarity"), ("number", "tolerance"))):
-            columns, starts = numpy.unique([n for n, _ in right], return_index=True)
+        has_floats = any(type(value) is float for _, value, _ in left + right)
+        if right and (has_floats or kind == "opaque" or _LOOSENED_BY.get(kind) in match.rules):
+            columns, starts = numpy.unique([n for n, _, _ in right], return_index=True)
             for start in range(0, len(left), step := _CELLS_AT_ONCE // len(right) + 1):
                 part = left[start : start + step]
-                near = _near(part, right, match, kind)
-                near = numpy.logical_or.reduceat(near, starts, axis=1) if len(columns) < len(right) else near
-                for (row, _), cells in zip(part, near, strict=True):
-                    bounds[row, columns[cells]] += weight
+                near = _near(part, right, match, kind, credit)
+                near = numpy.maximum.reduceat(near, starts, axis=1) if len(columns) < len(right) else near
+                for (row, _, _), cells in zip(part, near, strict=True):
+                    bounds[row, columns] += weight * cells
             continue
         holders: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for side, column in enumerate((left, right)):
-            for (n, value), times in Counter(column).items():
+            for (n, value), times in Counter(cell[:2] for cell in column).items():
                 for occurrence in range(times):
                     holders[value, occurrence][side].append(n)
         for some, other in holders.values():
@@ -83,10 +94,10 @@ def _total(pairs: list[tuple[int, int, float]]) -> float:
 
 
 def best_by_bounds(
-    ours: Sequence[Node], theirs: Sequence[Node], shared: Callable[[Node, Node], float], in_order: bool
+    ours: Sequence[Node], theirs: Sequence[Node], shared: Credit, credit: Credit, in_order: bool
 ) -> list[tuple[int, int, float]]:
     """The best pairing by upper bounds is the best of all, once each of its pairs has been shown to reach its bound."""
-    worth = _upper_bounds(ours, theirs)
+    worth = _upper_bounds(ours, theirs, credit)
     # What a round costs, in cells: solving, and then comparing the pairs field by field.
     cost = worth.size * (20 if in_order else 1) + 1000 * sum(len(item.paths()) for item in ours)
     best: list[tuple[int, int, float]] = []

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from urllib.parse import unquote
 
 from ..core.limits import MAX_DIGITS
-from .comparators import MONTHS
+from .dates import MONTHS
 from .numbers import number_in, same_number
 
 _MONTH = "(?P<month>" + "|".join(name[:3].title() for name in MONTHS) + ")"

@@ -6,12 +6,14 @@ from functools import cached_property
 from ..core.cache import cached
 from ..core.result import BadTask
 from ..core.rows import column_json
-from ..core.values import ABSENT, Json, equal
+from ..core.values import ABSENT, Json, Path, equal
 from ..core.wording import show
-from ..schema.keywords import subschemas
+from ..schema.keywords import MARK, subschemas
+from ..schema.marks import apply_marks, reading_at
 from ..schema.subschema import Subschema, in_place, reachable
 from ..schema.view import MOST_KEYS, Place, view_of
-from .comparators import Match, read_match
+from .comparators import NO_MATCH, Match, read_match
+from .field_rules import NO_FIELD_RULES, FieldRules, Named, is_weight
 
 ANNOTATIONS = ("x-match", "x-weight")
 
@@ -20,10 +22,11 @@ def _has_annotations(schema: Json) -> bool:
     """Raises `BadTask` for one that is not understood."""
     annotated = [node for node in subschemas(schema) if not node.keys().isdisjoint(ANNOTATIONS)]
     for node in annotated:
-        if "x-match" in node:
-            read_match(node["x-match"])
-        weight = node.get("x-weight", 1)
-        if type(weight) not in (int, float) or not 0 < weight < 1e9:
+        try:
+            read_match(node.get("x-match", "default"))
+        except ValueError as error:
+            raise BadTask(f'"x-match": {error}') from None
+        if not is_weight(weight := node.get("x-weight", 1)):
             raise BadTask(f'"x-weight" is {show(weight)}; use a number above 0, or "x-match": "ignore"')
     return bool(annotated)
 
@@ -79,16 +82,22 @@ def _taken(part: Subschema, present: Mapping[str, Json]) -> list[Subschema]:
 class Guide:
     """One place in a schema. Those below it are worked out as answers reach them."""
 
-    def __init__(self, place: Place, above: "Guide | None" = None, is_annotated: bool = False) -> None:
-        self.place, self._above = place, above
+    def __init__(self, place: Place, named: Named, above: "Guide | None" = None, is_annotated: bool = False) -> None:
+        self.place, self.named, self._above = place, named, above
         self._is_annotated: bool = above._is_annotated if above else is_annotated
         self._has_branches = self._is_annotated and any(part.alternatives for part in place.parts)
         self._within: dict[tuple[Subschema, ...], Guide] = {}
-        own = None if (annotation := place.first("x-match")) is ABSENT else read_match(annotation)
-        self.ordered = own is not None and own.name == "ordered"
-        self.match: Match = own if own and not self.ordered else above.match if above else Match()
-        weight = place.first("x-weight")
-        self.weight: float = (above.weight if above else 1) * (weight if isinstance(weight, int | float) else 1)
+        self.ordered = named.rest.ordered
+        # The rule and the weight that this place has of its own, or from the nearest place above it.
+        self._match: Match = above._match if above else NO_MATCH
+        self._weight: float | None = above._weight if above else None
+        # A function's rule, which takes the value here whole.
+        self.whole: Match | None = None
+        if self._is_annotated or named.match or named.weight:
+            self._take_own_rules()
+        self.match = self._match if self._match.steps else named.rest.match
+        self.weight = self._weight or named.rest.weight
+        self.reading = reading_at(place) if self._is_annotated else None
         formats = (str(part.keywords.get("format")) for part in place.parts)
         self.format = next((name for name in formats if name in ("date", "time", "date-time")), "")
         types = [name for part in place.parts for name in part.type_names]
@@ -96,8 +105,30 @@ class Guide:
         self.numeric_text = "string" in types and "number" in types
         self.by_position = place.by_position
         # Nothing is said of this place or of any below it, so they all share one guide.
-        self.is_blank = not (self.match.name or any(part.keywords for part in place.parts))
+        self.is_blank = not (named.later or named.match or any(part.keywords for part in place.parts))
         self._below: dict[str | int, Guide] = {}
+
+    def _take_own_rules(self) -> None:
+        """What is given by name takes the place of the schema's annotation. A list's order is a matter of its own."""
+        written = NO_MATCH if (annotation := self.place.first("x-match")) is ABSENT else read_match(annotation)
+        given = self.named.match or NO_MATCH
+        self.ordered = "ordered" in given.rules or (
+            "default" not in given.rules and (self.ordered or "ordered" in written.rules)
+        )
+        own = next((one for match in (given, written) if (one := match.without("ordered")).steps), self._match)
+        if "function" in own.rules:
+            self.whole = own
+            self._match = self._match if self._match.steps and not self._match.ignores else read_match("default")
+        else:
+            self._match = own
+        if isinstance(weight := self.named.weight or self.place.first("x-weight"), int | float):
+            self._weight = (self._weight or 1) * weight
+
+    def weight_at(self, path: Path) -> float:
+        guide = self
+        for step in path:
+            guide = guide.member(step) if isinstance(step, str) else guide.item(step)
+        return guide.weight
 
     def for_object(self, value: Mapping[str, Json]) -> "Guide":
         """This guide, less the annotations of the branches that the object does not take."""
@@ -105,14 +136,14 @@ class Guide:
             return self
         parts = tuple(reachable(self.place.schemas, lambda part: _taken(part, value)))
         if parts not in self._within:
-            self._within[parts] = Guide(self.place.within(list(parts)), self._above, is_annotated=True)
+            self._within[parts] = Guide(self.place.within(list(parts)), self.named, self._above, is_annotated=True)
         return self._within[parts]
 
     def member(self, key: str) -> "Guide":
         if self.is_blank:
             return self
         if (guide := self._below.get(key)) is None:
-            guide = Guide(self.place.member(key), self)
+            guide = Guide(self.place.member(key), self.named.below(key), self)
             if len(self._below) < MOST_KEYS:
                 self._below[key] = guide
         return guide
@@ -122,7 +153,7 @@ class Guide:
             return self
         index = min(index, self.by_position)
         if (guide := self._below.get(index)) is None:
-            guide = self._below[index] = Guide(self.place.item(index), self)
+            guide = self._below[index] = Guide(self.place.item(index), self.named.below(index), self)
         return guide
 
     @cached_property
@@ -151,12 +182,13 @@ class Guide:
 
     @cached_property
     def plain_members(self) -> set[str]:
-        """The declared members that are compared in the usual way, at this place's own weight."""
+        """The declared members that have this place's own rule and weight, and nothing else to them."""
         members = ((key, self.member(key)) for key in self.place.keys if key.isascii())
         return {
             key
             for key, one in members
-            if not (one.match.name or one.format or one.numeric_text) and one.weight == self.weight
+            if (one.match, one.weight) == (self.match, self.weight)
+            and not (one.whole or one.format or one.numeric_text or one.reading)
         }
 
     def defaults(self, present: Mapping[str, Json]) -> dict[str, Json]:
@@ -180,7 +212,16 @@ class Guide:
 
 
 @cached
-def guide_for(text: str) -> Guide:
-    """The guide to a whole answer, from its schema's text. Raises `BadTask` for an annotation that is not understood."""
+def _guide(text: str, field_rules: FieldRules, tool: str | None) -> Guide:
     schema = column_json(text, "schema")
-    return Guide(view_of(schema), is_annotated=_has_annotations(schema))
+    if has_marks := MARK in text:
+        apply_marks(schema)
+    return Guide(view_of(schema), field_rules.at_root(tool), is_annotated=_has_annotations(schema) or has_marks)
+
+
+def guide_for(text: str, field_rules: FieldRules = NO_FIELD_RULES, tool: str | None = None) -> Guide:
+    """The guide to a whole answer or to a tool's arguments, from the schema's text.
+
+    Raises `BadTask` for an annotation that is not understood.
+    """
+    return _guide(text, field_rules, tool)

@@ -2,19 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from ..core.choices import ANY, alternatives, chosen
 from ..core.values import Json, Path
-from .comparators import Match, normal_text
+from .comparators import Match
+from .dates import moment_in
 from .guide import Guide
 from .numbers import LARGE, as_written, number_in
 
 Step = str | int
 Nodes = Mapping[Step, "Node"]
+# For the places of gold's choices, the option that was taken. None is the option that nothing is there.
+Taken = Mapping[Path, "Node | None"]
 
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,99})?")
 _NONE: Nodes = {}
+_NOT_TAKEN: Taken = {}
 
 
 class Comparing(NamedTuple):
@@ -28,6 +33,8 @@ class Comparing(NamedTuple):
     absent: Literal["nothing", "null", "blank"]
     # Whether an absent key takes the schema's default.
     defaults: bool
+    # Whether `x-any` offers a choice, as it does in gold and never in an answer.
+    choices: bool = False
 
 
 class Node:
@@ -37,15 +44,20 @@ class Node:
     fields, which get a node only if `child` is asked for one. The others are in `inner`.
     """
 
-    __slots__ = ("guide", "inner", "match", "ordered", "parts", "signature", "stated", "value", "weight")
+    # Whether it is a choice of gold's, or holds one. It then has the signature of no answer.
+    is_open = False
+    # Only for a choice, whose weight is that of its lightest option.
+    options: "Sequence[Node | None]" = ()
+    # Only for an object or a list that a function takes as one field: what it would be without the function.
+    whole: "Node | None" = None
+    # Only for an object that took defaults: the keys that it had before.
+    stated: Collection[str] = ()
 
     def __init__(self, value: Json, guide: Guide, match: Match, signature: Hashable = None) -> None:
         self.value, self.guide, self.match, self.signature = value, guide, match, signature
         self.weight = guide.weight
         self.parts: Mapping[Step, Hashable] = _NONE
         self.inner = _NONE
-        # Only for an object that took defaults: the keys that it had before.
-        self.stated: Collection[str] = ()
         # None unless it is a list whose items have no fixed places.
         self.ordered: bool | None = None
 
@@ -57,19 +69,43 @@ class Node:
     def items(self) -> dict[int, "Node"]:
         return {step: child for step, child in self.inner.items() if isinstance(step, int)}
 
-    def paths(self, path: Path = ()) -> list[Path]:
+    @property
+    def lightest(self) -> "Node | None":
+        """The option that stands for a choice which an answer does not meet."""
+        return min(self.options, key=lambda option: option.weight if option else 0)
+
+    def paths(self, path: Path = (), taken: Taken = _NOT_TAKEN) -> list[Path]:
+        if self.options:
+            return option.paths(path, taken) if (option := taken.get(path, self.lightest)) else []
         if not self.inner:
             return [(*path, step) for step in self.parts] or [path]
         found: list[Path] = []
         for step in self.parts:
-            found += self.inner[step].paths((*path, step)) if step in self.inner else [(*path, step)]
+            found += self.inner[step].paths((*path, step), taken) if step in self.inner else [(*path, step)]
         return found
 
-    def fields(self, path: Path = ()) -> Iterator[tuple[Path, "Node"]]:
-        if not self.parts:
+    def fields(self, path: Path = (), of_every_option: bool = False) -> Iterator[tuple[Path, "Node"]]:
+        if self.options:
+            for option in filter(None, self.options if of_every_option else [self.lightest]):
+                yield from option.fields(path, of_every_option)
+        elif not self.parts:
             yield path, self
         for step in self.parts:
-            yield from self.child(step).fields((*path, step))
+            yield from self.child(step).fields((*path, step), of_every_option)
+
+    @property
+    def has_two_readings(self) -> bool:
+        """Whether both its rule and its schema read its text, so that either may find it equal to another."""
+        return bool(self.match.readers and (self.guide.format or self.guide.reading))
+
+    def agrees(self, other: "Node") -> bool:
+        """Whether two fields are equal."""
+        match = self.match
+        if match.same(self.signature, other.signature):
+            return True
+        if self.has_two_readings and _plain(self.value, self.guide, match) == _plain(other.value, other.guide, match):
+            return True
+        return bool(match.tests) and any(test(argument, self, other) for test, argument in match.tests)
 
 
 def name_of(path: Path) -> Path:
@@ -88,38 +124,50 @@ def _object(value: dict[str, Json], guide: Guide, match: Match, how: Comparing, 
         stated, value = value, value | guide.defaults(value)
     parts: dict[Step, Hashable] = {}
     inner: dict[Step, Node] = {}
-    plain = guide.plain_members
+    plain, fold = guide.plain_members if match.is_simple else (), match.fold
+    all_are_plain = guide.is_blank and match.is_simple
     for key, member in value.items():
         # The usual fields are their own normal form.
-        if key in plain or (guide.is_blank and key.isascii()):
+        if key in plain or (all_are_plain and key.isascii()):
             if type(member) is str:
                 is_normal = member and member.isascii() and member == " ".join(member.split())
             else:
                 is_normal = type(member) is int or (type(member) is float and -LARGE < member < LARGE)
             if is_normal:
-                parts[key] = member
+                parts[key] = fold(member) if fold and type(member) is str else member
                 continue
         is_there = member is not None or how.absent == "nothing"
         if is_there and (child := node_of(member, guide.member(key), how, known.get(key))):
             name = unicodedata.normalize("NFC", key)
             parts[name], inner[name] = child.signature, child
     node = Node(value, guide, match, frozenset(parts.items()))
-    node.stated = stated
+    if stated:
+        node.stated = stated
     if parts:
         node.parts, node.inner, node.weight = parts, inner, guide.weight * (len(parts) - len(inner))
         for child in inner.values():
             node.weight += child.weight
+            if child.is_open:
+                node.is_open = True
     return node
 
 
 def _list(value: list[Json], guide: Guide, match: Match, how: Comparing, known: Nodes) -> Node:
     node = Node(value, guide, match)
     node.inner = {n: one for n, item in enumerate(value) if (one := node_of(item, guide.item(n), how, known.get(n)))}
+    if is_set := bool(guide.reading and guide.reading.is_set):
+        first = {child.signature: n for n, child in reversed(node.items().items())}
+        node.inner = {n: child for n, child in node.inner.items() if first[child.signature] == n}
     node.parts = {n: child.signature for n, child in node.inner.items()}
-    node.weight = sum([child.weight for child in node.inner.values()]) or guide.weight
+    if node.parts:
+        node.weight = 0
+        for child in node.inner.values():
+            node.weight += child.weight
+            if child.is_open:
+                node.is_open = True
     if guide.by_position:
         node.signature = tuple(node.parts.items())
-    elif how.ordered or guide.ordered:
+    elif (how.ordered and not is_set) or guide.ordered:
         node.ordered, node.signature = True, tuple(node.parts.values())
     else:
         counts: dict[Hashable, int] = {}
@@ -129,30 +177,70 @@ def _list(value: list[Json], guide: Guide, match: Match, how: Comparing, known: 
     return node
 
 
-def _normal(value: Json, guide: Guide, match: Match) -> Hashable:
+def _plain(value: Json, guide: Guide, match: Match) -> Hashable:
+    """A field's normal form before any rule has read or folded it."""
+    if guide.reading and not match.is_exact:
+        value = guide.reading.normal(value)
     if isinstance(value, str):
-        text = normal_text(value, match, guide.format)
-        return number_in(text) if guide.numeric_text and match.name != "exact" and _DECIMAL.fullmatch(text) else text
+        if match.is_exact:
+            return value
+        composed = unicodedata.normalize("NFC", value)
+        spaced = " ".join(composed.split())
+        text = (guide.format and moment_in(spaced, guide.format)) or (composed if match.keeps_spaces else spaced)
+        return number_in(text) if guide.numeric_text and _DECIMAL.fullmatch(text) else text
     if type(value) is int or type(value) is float:
         return as_written(value)
     # As bytes, true is neither 1 nor a text.
     return repr(value).encode()
 
 
+def _normal(value: Json, guide: Guide, match: Match) -> Hashable:
+    if not isinstance(plain := _plain(value, guide, match), str):
+        return plain
+    for read in match.readers:
+        # As it is written, since a moment in UTC may fall on another day.
+        if (found := read(" ".join(unicodedata.normalize("NFC", str(value)).split()))) is not None:
+            return found
+    return match.fold(plain) if match.fold else plain
+
+
+def _choice(value: Json, guide: Guide, how: Comparing) -> Node | None:
+    offered = alternatives(value) or []
+    options = [node_of(option, guide, how) for option in offered]
+    if not any(options):
+        return None
+    node = Node(value, guide, how.match, (b"any", *[option and option.signature for option in options]))
+    node.is_open, node.options = True, [*options, None] if how.absent == "null" and None in offered else options
+    node.weight = node.lightest.weight if node.lightest else 0
+    return node
+
+
+def _whole(parts: Node, guide: Guide, match: Match) -> Node:
+    node = Node(chosen(parts.value) if parts.is_open else parts.value, guide, match, parts.signature)
+    node.whole, node.is_open = parts, parts.is_open
+    return node
+
+
 def node_of(value: Json, guide: Guide, how: Comparing, gold: Node | None = None) -> Node | None:
     """None where nothing is there. `gold` is gold's node at this place, which an answer shares wherever they agree."""
     if isinstance(value, dict):
+        if how.choices and ANY in value:
+            return _choice(value, guide, how)
         guide = guide.for_object(value)
-    if gold and gold.guide is guide and not guide.has_defaults and plainly_equal(value, gold.value):
+    if gold and gold.guide is guide and not (guide.has_defaults or gold.is_open) and plainly_equal(value, gold.value):
         return gold
-    match = guide.match if guide.match.name else how.match
-    if match.name == "ignore":
+    match = guide.match.over(how.match) if guide.match.steps else how.match
+    # A field below may have been given a rule of its own by name.
+    if match.ignores and not (guide.named.later and isinstance(value, dict | list)):
         return None
     if isinstance(value, dict):
         node = _object(value, guide, match, how, gold.inner if gold else _NONE)
     elif isinstance(value, list):
         node = _list(value, guide, match, how, gold.inner if gold else _NONE)
     else:
+        match = guide.whole.over(how.match) if guide.whole else match
         node = Node(value, guide, match, _normal(value, guide, match))
         return None if how.absent == "blank" and (value is None or node.signature == "") else node
-    return node if node.parts or how.absent != "blank" else None
+    if not node.parts and (how.absent == "blank" or match.ignores):
+        return None
+    return _whole(node, guide, guide.whole) if guide.whole else node

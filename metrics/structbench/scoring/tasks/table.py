@@ -10,6 +10,7 @@ from .bfcl import published as bfcl_published
 from .complex_json import published as complex_json_published
 from .complex_json import strict as complex_json_strict
 from .extraction import strict as extraction_strict
+from .field_paths import FieldPaths, of_calls, of_data, of_document
 from .gold import DATA, Layout, structeval
 from .ifparse import log_line
 from .ifparse import published as ifparse_published
@@ -31,7 +32,7 @@ from .structeval_visual import strict as visual_strict
 from .tool_call import strict as tool_call_strict
 from .tools import CALLS, NO_CALL
 
-# From a row's `schema` and `gold`, and its `source` if its task type has one, to its grader.
+# From a row's `schema` and `gold`, to its grader. Strict rules may also take a `source` and `field_rules`.
 Rules = Callable[..., Grader]
 
 _OF_SCHEMA: Mapping[str, Shortcut] = {"filler": schema_filler, "schema_copy": schema_copy}
@@ -55,7 +56,7 @@ class TaskType(NamedTuple):
     # Whether its graders take a renderer and a judge, and keep their own time.
     visual: bool = False
     gold: Layout = DATA
-    # False where gold is only an example. Rows with one schema then share a grader.
+    # False where gold is only an example. Under published rules, rows with one schema then share a grader.
     reads_gold: bool = True
     # What strict rules check an answer against where a row has no gold.
     source: Callable[[Row], str | None] | None = None
@@ -73,6 +74,8 @@ class TaskType(NamedTuple):
     gold_must_validate: bool = True
     # The strict metric that a shaped reward pays for, where the value is all or nothing.
     partial_credit: str | None = None
+    # Where strict rules compare an answer field by field, the places that may be given rules and weights.
+    field_paths: FieldPaths | None = None
 
     def wrap(self, answer: str) -> str:
         return f"{self.wrapper[0]}{answer}{self.wrapper[1]}"
@@ -91,6 +94,7 @@ TASK_TYPES = {
         complex_json_published,
         complex_json_strict,
         shortcuts={"source_copy": quoted(r"\n```json\n(.*)\n```\n\n1\. ")},
+        field_paths=of_data,
     ),
     "schema_repair": TaskType(
         "schema-repair",
@@ -98,6 +102,7 @@ TASK_TYPES = {
         repair_strict,
         (OPEN, CLOSE),
         shortcuts={**_OF_SCHEMA, "source_copy": _BROKEN, "json_repair": repaired(_BROKEN)},
+        field_paths=of_data,
     ),
     "ifparse": TaskType(
         "ifparse",
@@ -106,6 +111,7 @@ TASK_TYPES = {
         source=log_line,
         checks_values=(_never, lambda row: column_text(row, "gold") not in (None, "null") or log_line(row) is not None),
         shortcuts={**_OF_SCHEMA, "source_copy": log_line},
+        field_paths=of_data,
     ),
     "structeval_text": TaskType(
         "structeval",
@@ -115,6 +121,7 @@ TASK_TYPES = {
         gold=structeval("text"),
         checks_values=(_never, lambda row: has_values(column_text(row, "gold"))),
         shortcuts={"filler": path_filler, "source_copy": quoted(r"<code>(.*)</code>")},
+        field_paths=of_document,
     ),
     "structeval_visual": TaskType(
         "structeval",
@@ -131,8 +138,12 @@ TASK_TYPES = {
             "printed_prompt": lambda row: printed(language_of(row), row["prompt"]) if row.get("prompt") else None,
         },
     ),
-    "extraction": TaskType("extraction", sob_published, extraction_strict, gold_must_validate=False),
-    "sob_text": TaskType("extraction", sob_text_published, extraction_strict, gold_must_validate=False),
+    "extraction": TaskType(
+        "extraction", sob_published, extraction_strict, gold_must_validate=False, field_paths=of_data
+    ),
+    "sob_text": TaskType(
+        "extraction", sob_text_published, extraction_strict, gold_must_validate=False, field_paths=of_data
+    ),
     "tool_call": TaskType(
         "tool-calls",
         bfcl_published,
@@ -142,6 +153,7 @@ TASK_TYPES = {
         tools=True,
         gold_must_validate=False,
         partial_credit="argument_f1",
+        field_paths=of_calls,
     ),
 }
 

@@ -1,0 +1,101 @@
+"""The day that a text names, for the rule `date`, and the moment that it names under a schema's `format`."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from datetime import UTC, date, datetime, time
+from functools import cache, lru_cache
+
+from .languages import locales
+from .numbers import Qualified
+
+MONTHS = "january february march april may june july august september october november december".split()
+_ENGLISH = {name[:length]: n for n, name in enumerate(MONTHS, 1) for length in range(3, len(name) + 1)}
+_FILLER = re.compile(
+    r"(?<=\d)(?:st|nd|rd|th|er|o)\b|[年月日년월일]"
+    r"|\b(?:of|the|de|del|den|der|le|r|г|года|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)\b"
+)
+_TIME = re.compile(r"(?:t|,? (?:at |um |a )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\b\.?|uhr)? ?(.*)")
+_ZONES = dict.fromkeys(("z", "utc", "gmt", "+0000"), "utc")
+# No date is longer.
+_LONGEST = 100
+
+
+def _folded(text: str) -> str:
+    """In lower case, with ASCII digits and without marks."""
+    signs = (sign for sign in unicodedata.normalize("NFKD", text.casefold()) if unicodedata.category(sign)[0] != "M")
+    return "".join([str(unicodedata.decimal(sign, sign)) for sign in signs])
+
+
+@cache
+def _foreign_names() -> dict[str, int]:
+    """Months by their number, and weekdays as 0. A name that is two different months is left out."""
+    meanings = defaultdict(set)
+    for locale in locales():
+        for context in ("format", "stand-alone"):
+            for width in ("wide", "abbreviated"):
+                for number, name in locale.months[context][width].items():
+                    meanings[_folded(name).removeprefix("de ").strip(".")].add(number)
+    meanings["mrz"].add(3)
+    weekdays = (_folded(name) for locale in locales() for name in locale.days["format"]["wide"].values())
+    months = {name: min(numbers) for name, numbers in meanings.items() if len(numbers) == 1}
+    return {word: 0 for name in weekdays for word in name.split("-")} | months
+
+
+def _day(text: str) -> date | None:
+    parts = re.findall(r"[0-9]+|[^\W0-9]+", _FILLER.sub(" ", text))
+    if len(parts) == 1 and re.fullmatch(r"(?:19|20)[0-9]{6}", parts[0]):
+        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    numbers = [part for part in parts if part.isdecimal()]
+    if len(numbers) not in (2, 3) or any(len(number) not in (1, 2, 4) for number in numbers):
+        return None
+    named = (_ENGLISH.get(part) or _foreign_names().get(part, -1) for part in parts if not part.isdecimal())
+    months = [month for month in named if month]
+    years, rest = [int(n) for n in numbers if len(n) == 4], [int(n) for n in numbers if len(n) <= 2]
+    if months and not years and len(numbers[-1]) == 2:
+        # As POSIX reads a year of two digits.
+        years = [(year := rest.pop()) + (2000 if year < 69 else 1900)]
+    if len(years) != 1 or len(months) + len(rest) != 2 or not rest:
+        return None
+    month, day = months + rest
+    if not months and len(numbers[0]) != 4:
+        if month != day and max(month, day) <= 12:
+            return None
+        month, day = sorted((month, day))
+    try:
+        return date(years[0], month, day)
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=20_000)
+def _day_and_time(text: str) -> date | Qualified | None:
+    text = _folded(text)
+    if not (found := _TIME.search(text)):
+        return _day(text)
+    if not (day := _day(text[: found.start()])):
+        return None
+    hour, minute, second, fraction, half, zone = found.groups("")
+    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
+    clock, zone = f"{hours}:{minute}:{second or '00'}.{fraction.rstrip('0')}", zone.replace(":", "")
+    # A time without a zone agrees with the same time in any zone, and two zones agree only if they are the same.
+    return Qualified(day, (frozenset([clock]), frozenset([_ZONES.get(zone, zone)] if zone else [])))
+
+
+def day_in(text: str) -> date | Qualified | None:
+    """With its time of day, if it gives one. None unless the spelling leaves no doubt."""
+    return _day_and_time(text) if len(text) <= _LONGEST else None
+
+
+def moment_in(text: str, form: str) -> str | None:
+    """In ISO form, and in UTC if it has a zone. `form` is date, time or date-time."""
+    try:
+        if form == "date":
+            return date.fromisoformat(text).isoformat()
+        if form == "time":
+            moment = datetime.combine(date(2000, 1, 2), time.fromisoformat(text.upper()))
+            return (moment.astimezone(UTC) if moment.tzinfo else moment).timetz().isoformat()
+        moment = datetime.fromisoformat(text.upper())
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()
+    except (ValueError, OverflowError):
+        return None

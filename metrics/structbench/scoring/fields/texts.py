@@ -1,0 +1,152 @@
+"""The rule `text`, and the numbers that a text holds."""
+
+import re
+import unicodedata
+from collections.abc import Hashable
+from functools import lru_cache
+
+from .dates import MONTHS
+
+_CARDINALS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"
+).split()
+_ORDINALS = (
+    "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth fortieth fiftieth sixtieth seventieth "
+    "eightieth ninetieth"
+).split()
+_VALUES = {
+    word: value
+    for words in (_CARDINALS, _ORDINALS)
+    for word, value in zip(words, [*range(20), *range(20, 100, 10)], strict=True)
+}
+_NUMBER_WORD = re.compile(
+    rf"\b(?:({'|'.join(_CARDINALS[20:])})[ -](?=(?:{'|'.join(_CARDINALS[1:10] + _ORDINALS[1:10])})\b))?"
+    rf"({'|'.join(_VALUES)})\b"
+)
+_LETTERS = re.compile(r"[a-z]+")
+# Letters whose accent Unicode does not take apart, dashes that may be a minus, and signs that are no part of a text.
+_PLAINER = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "⁄": "/", "`": "'", "´": "'"}
+    | dict.fromkeys("‐‑‒–—−", "-")
+    | dict.fromkeys("®©™\u00ad\u200b\u200e\u200f\ufeff", "")
+)
+# Only after Latin and Greek letters. In other scripts a mark makes another letter.
+_ACCENTS = re.compile(r"(?<=[A-Za-zÆ-ɏΑ-ω])[\u0300-\u036f]+")
+_RAISED_OR_LOWERED = re.compile(r"(?<=\d)(?=[⁺⁻⁰¹²³⁴-⁹₀-₉])")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_ARTICLE = re.compile(r"""(?<![^\s"'(“‘])(?:the (?=\W?\w)|an? (?=\W?[^\W\d]{2}|\d+[ -][^\W\d]))|, the$""")
+# Within a text, a capital A is a name, as in "Vitamin A deficiency".
+_NAMED_A = re.compile(r"(?<=\w )A(?= )")
+_CURRENCY = "[$¢-¥₠-⃀]"
+_TOKEN = re.compile(
+    rf"""[^\W\d_]+
+    | \d+
+    | (?P<meant>
+        (?<=\d)[^\w\s-](?=\d)                                   # 1.5, 1/2, 10:30
+        | (?<![\w.,])[.,](?=\d)                                 # .5
+        | (?:(?<![\w)%-])|(?<=\de))-(?={_CURRENCY}?[.,]?\d)     # -4, 1e-5
+        | (?<=[a-z]{{3}})-(?={_CURRENCY}\d) | ^-(?=[ ]\W?\d) | (?<=\w)-$
+        | (?<=[^\W\d])\# | [%‰@&]
+        | ^\((?=[^\W\d]{{0,3}}\W{{0,2}}\d[\d.,' ]*\W{{0,2}}\w{{0,8}}\)$)  # (40.00) is negative
+        | (?<={_CURRENCY})\((?=\d)
+    )
+    | (?P<other>\S)""",
+    re.VERBOSE,
+)
+_SIGNS = {"&": "and", "%": "percent"}
+_SMALL_ROMAN = re.compile(r"[ivx]+")
+_ROMAN = re.compile(r"(?=..|[iv])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
+# These count only in capitals: a lone X, and those from 90 up that have three letters or more, unlike "DC".
+_LARGE_ROMAN = re.compile(r"\bX\b|\b(?=X?[CDM])(?=\w{3})M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})\b")
+_OF_SIZE = re.compile(
+    r"(?:hundred|thousand|dozen|half|halve|quarter|twice|thrice|double|triple|minus|negative|lakh|crore|percent"
+    rf"|{'|'.join(_ORDINALS)})(?:th)?s?|(?:m|b|tr|quadr|quint)il+[ijh]?(?:on|ard|oen|ao|oe)\w{0, 3}|mio|mrd"
+)
+_AFTER_DIGITS = frozenset("k m b t mm mn bn tn".split())
+_PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}|(?=.{3,15}$)-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
+# Longer texts are seldom met twice.
+_MOST_REMEMBERED = 200
+
+
+def _in_digits(found: re.Match[str]) -> str:
+    number = _VALUES.get(found[1], 0) + _VALUES[found[2]]
+    ending = found[2][-2:] if found[2] in _ORDINALS else ""
+    return f"{number}{ending}"
+
+
+def _unaccented(text: str) -> str:
+    """Unicode's own compatibility form would turn 10² into 102, and 1½ into 11/2."""
+    text = _RAISED_OR_LOWERED.sub("^", text.translate(_PLAINER))
+    spelt = (
+        str(unicodedata.decimal(sign))
+        if sign.isdecimal()
+        else f" {sign} "
+        if unicodedata.decomposition(sign).startswith(("<fraction>", "<circle>"))
+        else sign
+        for sign in text
+    )
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", "".join(spelt))))
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, numbers and the signs that change a meaning. Articles and all other punctuation are left out."""
+    if not text.isascii():
+        text = " ".join(_unaccented(text).split())
+    if " A " in text:
+        text = _NAMED_A.sub("A.", text)
+    text = text.casefold().replace("`", "'") if text.isascii() else text.casefold().translate(_PLAINER)
+    if not _VALUES.keys().isdisjoint(_LETTERS.findall(text)):
+        text = _NUMBER_WORD.sub(_in_digits, text)
+    if "," in text:
+        text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
+    return [
+        _SIGNS.get(found[0], found[0])
+        for found in _TOKEN.finditer(_ARTICLE.sub("", text))
+        if found.lastgroup != "other" or unicodedata.category(found[0])[0] != "P"
+    ]
+
+
+def _key(text: str) -> Hashable:
+    pieces, last = [], " "
+    for token in _tokens(text):
+        # Spacing is ignored, except where it parts two numbers.
+        if (token[0].isdigit() and last[-1].isdigit()) or (last[0] in "ivx" and _SMALL_ROMAN.fullmatch(last + token)):
+            pieces.append(" ")
+        pieces.append(last := token)
+    key = "".join(pieces) or text.casefold()
+    if key[-1:].isdigit() and _PLAIN_NUMBER.fullmatch(key):
+        return float(key) if "." in key else int(key)
+    return key
+
+
+_remembered_key = lru_cache(maxsize=50_000)(_key)
+
+
+def text_key(text: str) -> Hashable:
+    """What two texts share if they are equal under the rule. For a text that is just a number, it is that number."""
+    return (_remembered_key if len(text) <= _MOST_REMEMBERED else _key)(text)
+
+
+def same_in_capitals(ours: str, theirs: str) -> bool:
+    """Where one text has a capital A that counts as a name, the other may have it in lower case."""
+    return (" A " in ours or " A " in theirs) and text_key(ours.upper()) == text_key(theirs.upper())
+
+
+def numbers_in(text: str) -> list[str]:
+    """All that says how much or which one: digits with their signs, number words, Roman numerals, a date's month."""
+    tokens = _tokens(" ".join(text.split()))
+    has_digits = any(token.isdigit() for token in tokens)
+    found: list[str] = list(filter(None, _LARGE_ROMAN.findall(text)))
+    for before, token, after in zip([" ", *tokens], tokens, [*tokens[1:], " "], strict=False):
+        if token.isdigit() or _OF_SIZE.fullmatch(token) or (before.isdigit() and token in _AFTER_DIGITS):
+            found.append(token)
+        elif not token.isalpha():
+            found += [token] if token in "-(" or (after.isdigit() and not re.match(_CURRENCY, token)) else []
+        elif _ROMAN.fullmatch(token):
+            found.append(token)
+        else:
+            found += [month for month in MONTHS if has_digits and token in (month, month[:3])]
+            found += [sign for sign in token if sign.isnumeric()]
+    return found
