@@ -50,7 +50,7 @@ def _made(core: Node, described: Node) -> None:
                 _add(described, default=json.loads(json_text(value)))
 
 
-def _paths(name: str, field: Node, config: Mapping[str, object]) -> list[list[str | int]]:
+def _paths(name: str, field: Node, config: Mapping[str, object]) -> list[list[Any]]:
     """Where the class looks for a field, in order."""
     alias = field.get("validation_alias") if config.get("validate_by_alias", True) else None
     if not alias:

@@ -211,10 +211,11 @@ def gold_text(gold: object, schema: str | None) -> str:
     if not schema or MARK not in schema:
         return gold if isinstance(gold, str) else restored_json(gold)
     try:
-        place, value = view_of(json.loads(schema)), json.loads(gold) if isinstance(gold, str) else gold
+        place = view_of(json.loads(schema))
+        value: Any = json.loads(gold) if isinstance(gold, str) else gold
     except ValueError:
         return gold_text(gold, None)  # The check of every row says what is wrong with it.
-    declared: Any = as_declared(place, value, of_gold=True) if has_aliases(schema, of_gold=True) else value
+    declared = as_declared(place, value, of_gold=True) if has_aliases(schema, of_gold=True) else value
     return gold if isinstance(gold, str) and declared == value else restored_json(_spelt(place, declared))
 
 

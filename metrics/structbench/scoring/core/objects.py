@@ -136,6 +136,10 @@ def _check_narrow(numbers: list[float]) -> None:
             )
 
 
+def _key(key: object) -> str:
+    return text if isinstance(text := _restored(key), str) else json.dumps(text)
+
+
 def _restored(value: Any) -> Json:
     if isinstance(value, float) and 2**53 <= abs(value) < 2**64 and float(f"{value:.15g}") != value:
         raise ValueError(
@@ -145,7 +149,7 @@ def _restored(value: Any) -> Json:
     if isinstance(value, str | int | float | None) or is_null(value):
         return None if is_null(value) else value
     if isinstance(value, Mapping):
-        return {key if isinstance(key, str | int) else _restored(key): _restored(one) for key, one in value.items()}
+        return {_key(key): _restored(one) for key, one in value.items()}
     if isinstance(value, list | tuple):
         return [_restored(item) for item in value]
     if isinstance(value, datetime) and value.tzinfo is None and not value.microsecond:

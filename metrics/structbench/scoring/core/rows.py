@@ -39,14 +39,6 @@ def column_text(row: Row, column: str) -> str | None:
         raise BadColumn(column, "is nested too deeply, or holds itself") from None
 
 
-def row_hash(row: Row) -> str:
-    """Tells whether two results were scored against the same schema and gold."""
-    import hashlib
-
-    content = "\0".join(column_text(row, column) or "" for column in ("schema", "gold"))
-    return hashlib.sha256(content.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
 def meta_of(row: Row) -> Mapping[str, Any]:
     """Empty where the row has none, or none that can be read."""
     try:

@@ -72,7 +72,7 @@ def _of_error(error: "ValidationError") -> Iterator[Breach]:
     if keyword == "required" and isinstance(wanted, list):
         yield from (breach(error.message, name) for name in wanted if error.message.startswith(f"{name!r} is a"))
     elif keyword == "additionalProperties":
-        named = Subschema(error.schema).naming
+        named = Subschema(error.schema if isinstance(error.schema, dict) else {}).naming
         yield from (breach(f"{key!r} is not allowed", key) for key in found if not named(key))
     elif keyword in ("minItems", "maxItems", "minProperties", "maxProperties"):
         yield breach(error.message, times=abs(len(found) - int(wanted)))

@@ -1,6 +1,7 @@
 """The tools and the expected calls of a `tool_call` row."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..core.choices import ANY, alternatives
@@ -48,7 +49,7 @@ def _with_choices(value: object, is_listed: bool) -> Any:
     if not isinstance(value, dict):
         return value
     if options := alternatives(value):
-        return {ANY: _choice([*options], is_listed)}
+        return {ANY: _choice(options, is_listed)}
     are_options = is_listed and all(isinstance(inner, list) and inner for inner in value.values())
     return {
         key: _choice(inner if are_options else alternatives(inner) or [inner], is_listed)
@@ -56,7 +57,7 @@ def _with_choices(value: object, is_listed: bool) -> Any:
     }
 
 
-def _choice(values: list[object], is_listed: bool) -> Choice:
+def _choice(values: Sequence[object], is_listed: bool) -> Choice:
     return Choice(_with_choices(values, is_listed), ("" if is_listed else None) in values)
 
 
