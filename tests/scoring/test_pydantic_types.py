@@ -151,12 +151,12 @@ def test_drawn_spellings_share_a_form_only_where_pydantic_reads_one_value(kind, 
     rng, adapter, forms = random.Random(0), TypeAdapter(type_), {}
     for text in (draw(lambda *options: rng.choice(options)) for _ in range(3000)):
         try:
-            dumped = adapter.dump_python(adapter.validate_json(json.dumps(text)), mode="json")
+            dumped = adapter.dump_python(value := adapter.validate_json(json.dumps(text)), mode="json")
         except pydantic.ValidationError:
             assert read(kind, text) is None, text
         else:
             assert read(kind, text) == read(kind, dumped) is not None, text
-            assert forms.setdefault(read(kind, text), dumped) == dumped, text
+            assert forms.setdefault(read(kind, text), value) == value, text
     assert len(forms) > 1
 
 

@@ -100,11 +100,11 @@ def _renamed(part: Subschema, value: dict[str, Json], of_gold: bool) -> dict[str
     return {key: member for key, member in value.items() if key in part.properties or key not in used} | found
 
 
-def _fit(part: Subschema, value: dict[str, Json]) -> tuple[bool, int]:
+def _fit(part: Subschema, value: dict[str, Json]) -> tuple[bool, bool, int]:
     """How well an object suits one class of a union."""
     offered = ((value[key], member.options) for key, member in part.properties.items() if key in value)
     suits = all(not options or any(equal(given, option) for option in options) for given, options in offered)
-    return suits and value.keys() >= set(part.required), len(value.keys() & part.properties.keys())
+    return suits, value.keys() >= set(part.required), len(value.keys() & part.properties.keys())
 
 
 def as_declared(place: Place, value: Json, *, of_gold: bool = False) -> Json:

@@ -32,19 +32,22 @@ def _matching(pattern: str, text: str) -> str:
     return text
 
 
-def _datetime(text: str, zoned: bool | None = None) -> str:
+def _local(text: str) -> datetime:
     if re.fullmatch(r"-?\d+(?:\.\d+)?", text):
         # Pydantic takes a large timestamp for milliseconds.
-        moment = datetime.fromtimestamp(float(text) / (1000 if abs(float(text)) > 2e10 else 1), UTC)
-    else:
-        moment = datetime.fromisoformat(_matching(rf"\d{{4}}-\d\d-\d\d(?:[Tt _]{_CLOCK})?", text).upper())
+        return datetime.fromtimestamp(float(text) / (1000 if abs(float(text)) > 2e10 else 1), UTC)
+    return datetime.fromisoformat(_matching(rf"\d{{4}}-\d\d-\d\d(?:[Tt _]{_CLOCK})?", text).upper())
+
+
+def _datetime(text: str, zoned: bool | None = None) -> str:
+    moment = _local(text)
     if zoned is not None and zoned != bool(moment.tzinfo):
         raise ValueError(text)
-    return moment.isoformat()
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()
 
 
 def _date(text: str) -> str:
-    return _matching(r".{10}T00:00:00(?:[+-].*)?", _datetime(text))[:10]
+    return _matching(r".{10}T00:00:00(?:[+-].*)?", _local(text).isoformat())[:10]
 
 
 def _duration(text: str) -> str:
