@@ -10,6 +10,7 @@ from ..core.objects import json_text
 from ..core.result import BadTask
 from ..core.values import ABSENT, Json, Path
 from ..fields.comparison import AS_ARGUMENTS, Gold
+from ..fields.field_rules import FieldRules
 from ..fields.guide import Guide, guide_for
 from ..fields.nodes import Comparing
 from ..schema.strict import strict_schema
@@ -75,7 +76,7 @@ class Tally:
 
 
 class ExpectedCall:
-    def __init__(self, call: Call, parameters: str) -> None:
+    def __init__(self, call: Call, parameters: str, field_rules: FieldRules) -> None:
         self.checked = _checked(call, parameters)
         breaches = self.checked.breaches if self.checked else []
         if self.checked and self.checked.gold is not call.written:
@@ -85,7 +86,7 @@ class ExpectedCall:
         self._free = {path[0] for path in paths if len(path) == 1}
         self.name, self._choices = call.name, call.arguments
         self.example: dict[str, Json] = first_choice(call.arguments)
-        self._guide, (self._each, self._rest) = guide_for(parameters), _schemas(parameters)
+        self._guide, (self._each, self._rest) = guide_for(parameters, field_rules, call.name), _schemas(parameters)
         self._how = AS_ARGUMENTS if call.allowed is None else _AS_ALLOWED
         required = self._guide.place.required
         self._needed = {
@@ -110,7 +111,7 @@ class ExpectedCall:
                 continue
             ours, problem = self._as_in_gold(key, {key: given[key]}), _violation(self._each, {key: given[key]})
             ours = {} if key in self._free and key not in self._choices else ours
-            is_compared = key in self._choices and guide.match.name != "ignore"
+            is_compared = key in self._choices and not guide.match.ignores
             # Where gold's own value breaks the schema, the answer may too.
             if problem and not (ours and is_compared and _violation(self._each, ours)):
                 tally.findings.append(problem._replace(path=(self.name, *problem.path)))

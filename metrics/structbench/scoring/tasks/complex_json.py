@@ -9,6 +9,8 @@ from ..core.result import Grader, Score, judged
 from ..core.rows import gold_object
 from ..core.values import Json, Path, shape
 from ..fields.comparison import AS_WRITTEN, Gold
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
+from ..fields.guide import guide_for
 from ..parse.extract import find_json_lenient, find_json_strict
 from ..schema.declared import not_an_object
 from .by_position import faults_by_position
@@ -84,8 +86,8 @@ class _Keys:
         return len(held) / len(self.all | answer.all)
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
-    expected = Gold(gold_object(gold), AS_WRITTEN)
+def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FIELD_RULES) -> Grader:
+    expected = Gold(gold_object(gold), AS_WRITTEN, guide_for("true", field_rules))
     gold_keys = cache(lambda: _Keys(gold_object(first_options(gold))))
     faults = GoldSchema(schema, gold_object(gold), gold or "").faults if schema else ()
 

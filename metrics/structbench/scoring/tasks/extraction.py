@@ -5,6 +5,7 @@ from ..core.result import Grader, Score, judged
 from ..core.rows import column_json, required
 from ..core.values import Json
 from ..fields.comparison import AS_FACTS, Difference, Gold
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..fields.guide import guide_for
 from ..parse.extract import find_json_strict
 from .excuses import GoldSchema
@@ -21,8 +22,8 @@ def _earned(expected: Gold, answer: Json, fields: Difference) -> Difference:
     return fields if stated.right or tried.difference(expected.against({}).right) else stated
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
-    target, guide = column_json(gold, "gold"), guide_for(schema or "true")
+def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FIELD_RULES) -> Grader:
+    target, guide = column_json(gold, "gold"), guide_for(schema or "true", field_rules)
     checked = GoldSchema(schema, target, required(gold, "gold")) if schema else None
     expected = Gold(checked.gold if checked else target, AS_FACTS, guide)
 
@@ -35,8 +36,8 @@ def strict(schema: str | None, gold: str | None) -> Grader:
             fields = _earned(expected, answer, fields)
         precision = recall = f1 = exact = float(not fields.findings)
         if fields.findings and fields.right:
-            precision, recall = fields.right_weight / fields.answer_weight, fields.right_weight / expected.weight
-            f1 = 2 * fields.right_weight / (fields.answer_weight + expected.weight)
+            precision, recall = fields.right_weight / fields.answer_weight, fields.right_weight / fields.gold_weight
+            f1 = fields.f1
         metrics = dict(zip(_NAMES, (float(not problem), precision, recall, f1, exact), strict=True))
         findings = [problem, *fields.findings] if problem else fields.findings
         return judged(0.0 if problem else f1, metrics, fields.reason, text, findings, fields.right)

@@ -11,7 +11,9 @@ from ..core.result import Failure, Grader, Score, judged
 from ..core.rows import Row, column_json, meta_of
 from ..core.values import Json, Path, field_name
 from ..fields.comparison import AS_WRITTEN, VALUE_METRICS, Difference, Gold
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..fields.grounding import LogLine
+from ..fields.guide import guide_for
 from ..fields.plain_data import composed
 from ..parse.extract import unfenced
 from ..parse.json_text import TOKEN, parse_lenient, parse_strict
@@ -91,10 +93,15 @@ def _grounded(form: Score, line: LogLine, values: list[tuple[Path, str | float]]
     return judged(share, metrics, "values", form.answer or "", stray)
 
 
-def strict(schema: str | None, gold: str | None, source: str | None = None) -> Grader:
+def strict(
+    schema: str | None, gold: str | None, source: str | None = None, field_rules: FieldRules = NO_FIELD_RULES
+) -> Grader:
     place, target = view_of(column_json(schema, "schema")), column_json(gold or "null", "gold")
     checked = None if target is None else GoldSchema(schema, target, gold or "")
-    expected, compiled = checked and Gold(checked.gold, AS_WRITTEN), checked or strict_schema(schema)
+    expected, compiled = (
+        checked and Gold(checked.gold, AS_WRITTEN, guide_for("true", field_rules)),
+        checked or strict_schema(schema),
+    )
     of_gold = cache(lambda: {field_name(found.path) for found in undeclared_keys(place, chosen(target))})
     line = LogLine(normalize("NFC", source)) if source else None
     names = (*_NAMES, *(VALUE_METRICS if expected else ("grounded",) if line else ()))

@@ -7,6 +7,8 @@ from ..core.result import Failure, Grader, Score, judged
 from ..core.rows import column_json
 from ..core.values import shape
 from ..fields.comparison import AS_WRITTEN, VALUE_METRICS, Gold
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
+from ..fields.guide import guide_for
 from ..parse.json_text import parse_lenient, parse_strict
 from ..schema.strict import strict_schema
 from .by_position import faults_by_position
@@ -63,9 +65,9 @@ def _raise_if_cut_off(reply: str) -> None:
                 raise
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
+def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FIELD_RULES) -> Grader:
     checked = GoldSchema(schema, column_json(gold, "gold"), gold or "")
-    expected = Gold(checked.gold, AS_WRITTEN)
+    expected = Gold(checked.gold, AS_WRITTEN, guide_for("true", field_rules))
 
     def grade(reply: Reply) -> Score:
         _raise_if_cut_off(reply.text)

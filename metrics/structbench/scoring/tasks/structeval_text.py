@@ -11,6 +11,8 @@ from ..core.values import Json, Path, is_empty, shape
 from ..core.wording import show
 from ..fields.comparison import AS_WRITTEN, VALUE_METRICS, Difference, Gold
 from ..fields.conversions import Conversion
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
+from ..fields.guide import guide_for
 from ..fields.keypaths import Steps, as_path, check_satisfiable, exists, split_path, strict_steps
 from ..fields.names import field_of
 from ..fields.plain_data import as_yaml_1_2, comparable, data_of, local_name
@@ -86,12 +88,16 @@ def _settled(one: Json, other: Json, gold: Json) -> Json:
     return settle(one, other, ())
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
+def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FIELD_RULES) -> Grader:
     task = gold_object(gold)
     language = gold_format(task, TEXT_FORMATS)
     paths = [strict_steps(path) for path in gold_strings(task, "paths")]
     stated = task.get("value")
-    known = None if stated is None else Gold(comparable(data_of(stated, language), language), AS_WRITTEN)
+    known = (
+        None
+        if stated is None
+        else Gold(comparable(data_of(stated, language), language), AS_WRITTEN, guide_for("true", field_rules))
+    )
 
     @cache
     def conversions() -> list[Conversion]:

@@ -9,6 +9,7 @@ from ..core.reply import Reply
 from ..core.result import BadTask, Grader, Score, judged
 from ..core.values import Json, Path
 from ..fields.assignment import best_pairs
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..fields.guide import Guide, guide_for
 from ..parse.calls import sent_name
 from .arguments import ExpectedCall, Tally
@@ -97,13 +98,13 @@ def _score(expected: list[ExpectedCall], guides: dict[str, Guide], made: list[Ma
     return judged(value, metrics, "values" if only_values else "keys", answer, findings, tuple(right))
 
 
-def strict(schema: str | None, gold: str | None) -> Grader:
+def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FIELD_RULES) -> Grader:
     tools, calls = read_tools(schema), read_calls(gold)
     if unknown := [call.name for call in calls if sent_name(call.name) not in tools]:
         raise BadTask(f"the gold calls {unknown[0]}, which is not among the tools")
     texts = {name: json.dumps(parameters) for name, parameters in tools.items()}
-    guides = {name: guide_for(text) for name, text in texts.items()}
-    expected = [ExpectedCall(call, texts[sent_name(call.name)]) for call in calls]
+    guides = {name: guide_for(text, field_rules, name) for name, text in texts.items()}
+    expected = [ExpectedCall(call, texts[sent_name(call.name)], field_rules) for call in calls]
 
     def grade(reply: Reply) -> Score:
         return _score(expected, guides, made_calls(reply, tools))
