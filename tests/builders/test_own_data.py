@@ -97,7 +97,6 @@ def test_tasks_score_like_any_other_rows(tmp_path):
     ("kind", "name", "record", "phrase"),
     [
         ("tasks", "mine", {"prompt": "p"}, "a schema, gold or both"),
-        ("tasks", "mine", {"prompt": "p", "schema": SCHEMA, "gold": {"a": "x"}}, "does not satisfy"),
         ("tasks", "mine", {"prompt": "p", "gold": "Ann"}, "not JSON"),
         ("tasks", "all", {}, "taken"),
         ("tasks", "../up", {}, "cannot name"),

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from ..errors import InputError
 from ..files.records import Record
 from ..scoring.core.rows import Row, column_text, is_own, meta_of
-from ..scoring.core.values import ABSENT
 from ..scoring.core.wording import some
 from ..scoring.tasks.table import has_tools
 from .attachments import Attachment, inlined
@@ -77,6 +76,20 @@ def answer_fields(schema: str | None, gold: str | None = None) -> set[str]:
     return {*root.keys, *root.item(0).keys, *(name for one in records if isinstance(one, dict) for name in one)}
 
 
+def _others(row: Row) -> Record:
+    """The user's columns that no prompt was made of."""
+    meta = meta_of(row) if is_own(row) else {}
+    return {name: cell for name, cell in meta.items() if name not in _OURS or (name == "origin" and "own" in meta)}
+
+
+def withheld(row: Row) -> list[str]:
+    """The user's columns that a function does not get, since they may hold gold."""
+    gold = column_text(row, "gold")
+    fields, answer = answer_fields(None if has_tools(row) else column_text(row, "schema"), gold), data_in(gold)
+    others = _others(row).items()
+    return [name for name, cell in others if may_be_gold(name, cell, fields) or (answer and data_in(cell) == answer)]
+
+
 def _document(cell: object, by_content: bool) -> object:
     """An attached cell as the path of its file, or a list of them."""
     if found := Attachment.of(cell):
@@ -89,16 +102,14 @@ def as_given(row: Row, *, by_content: bool = False) -> Record:
 
     With `by_content`, which is for hashing, a document counts by its bytes and not by its place.
     """
-    messages, schema, gold = messages_of(row), column_text(row, "schema"), column_text(row, "gold")
+    messages, schema = messages_of(row), column_text(row, "schema")
     task: Record = {"id": row["id"], "prompt": row["prompt"], MESSAGES: (hashed if by_content else inlined)(messages)}
     if has_tools(row):
-        task["tools"], schema = offered_tools(row), None
+        task["tools"] = offered_tools(row)
     elif schema:
         task["schema"] = for_model(json.loads(schema))
-    meta = meta_of(row) if is_own(row) else {}
-    others, fields = [name for name in meta if name not in _OURS and name not in task], answer_fields(schema, gold)
-    for name in others:
-        if not may_be_gold(name, meta[name], fields) and (data_in(meta[name]) or ABSENT) != data_in(gold):
-            task[name] = meta[name]
-    task |= {name: _document(cell, by_content) for name, cell in meta.get(GIVEN, {}).items()}
+    hidden = withheld(row)
+    task |= {name: cell for name, cell in _others(row).items() if name not in (*hidden, *task)}
+    if isinstance(given := meta_of(row).get(GIVEN), dict):
+        task |= {name: _document(cell, by_content) for name, cell in given.items()}
     return task | {PATH: None} if by_content and os.path.isabs(str(task.get(PATH))) else task

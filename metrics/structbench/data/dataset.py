@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from ..errors import InputError, check_range
-from ..files.paths import PathLike
+from ..files.paths import PathLike, as_paths
 from ..files.records import column_names
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.wording import some
@@ -200,7 +200,8 @@ class Dataset:
         if self._converted is None:
             return self._location.paths(config, split)
         if (config, split) not in self._converted:
-            self._converted |= self._written(self._own_tasks.from_split(self._location, config, split))
+            apart = [path.resolve() for path in (*as_paths(self.given.files), *gold_files(self.given))]
+            self._converted |= self._written(self._own_tasks.from_split(self._location, config, split, apart))
         return [self._converted[config, split]]
 
     def generated_rows(self) -> Iterator[Row]:

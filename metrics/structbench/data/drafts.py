@@ -86,8 +86,9 @@ class Draft:
         if folded(main) == "prompt" and main != name and prompt_text(self.cells[main]).strip() not in said:
             # The column `prompt` asks something else, and comes first.
             return
-        # A column that holds the whole chat once more, as trainers render it, may hold the answer too.
-        copies = [one for one, cell in self.cells.items() if len(answer) > 4 and answer in str(cell)]
+        # A column that holds the whole chat once more, as trainers render it, holds the answer too.
+        ending = [answer, *map(text_of, chat.messages[-1:])]
+        copies = [one for one, cell in self.cells.items() if answer and all(text in str(cell) for text in ending)]
         ours = {theirs for role, theirs in self.roles.ours.items() if role != "prompt"}
         self.cells = {one: cell for one, cell in self.cells.items() if one in ours or one not in (name, *copies)}
         parts = [one for one in self.roles.parts if self.cells.get(one) and prompt_text(self.cells[one]) not in said]

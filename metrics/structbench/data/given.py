@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -105,9 +105,9 @@ class OwnTasks:
             return _upstream(layout, Source(layout, in_file(path)).entries())
         return _in_config(path.name, self._list(path).read())
 
-    def from_split(self, location: Location, config: str, split: str) -> Given:
+    def from_split(self, location: Location, config: str, split: str, besides: Collection[Path]) -> Given:
         """Where a dataset has several configs, an id has its config's name before it, as in a build."""
-        paths = location.paths(config, split)
+        paths = [path for path in location.paths(config, split) if path not in besides] or location.paths(config, split)
         labels = [f"{location.label}, {path.name}" if location.repo else path for path in paths]
         records = (
             (f"{label}, {place}", record)

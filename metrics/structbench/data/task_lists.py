@@ -25,7 +25,9 @@ from .task_reader import LEAST_PROSE, Made, TaskReader
 from .tasks import asking, content_id
 from .templates import Template
 
-_DOCUMENT_PATH = re.compile(r"(?is)data:image/.*|[^\n]{1,300}\.(pdf|png|jpe?g|webp|gif|tiff?|bmp|txt|docx?)")
+_DOCUMENT_PATH = re.compile(
+    r"(?is)(data:\w+/|iVBOR|/9j/|JVBER)\S*|[^\n]{1,300}\.(pdf|png|jpe?g|webp|gif|tiff?|bmp|txt|docx?)(\?\S*)?"
+)
 
 
 class NamedTask(NamedTuple):
@@ -141,6 +143,15 @@ class TaskList:
         remedy = f"Take {{{name}}} out of it, or rename the column if it holds none"
         self._problems.refuse(f"the prompt would show the model the gold in {name!r}", remedy=remedy)
 
+    def _check_gold(self) -> None:
+        reader, column = self._reader, self._reader.roles(tuple(self._names)).ours.get("gold")
+        has_cells = any(draft.cell("gold") is not None for draft in self._drafts)
+        reader.has_gold = has_cells or any(draft.chat and draft.chat.answer for draft in self._drafts)
+        if "gold" in reader.chosen and not has_cells:
+            self._problems.refuse(f"the column {column!r} is empty", str(reader.source), "Fill it, or pass --no-gold")
+        elif column and has_cells and self._given.gold is not None:
+            self._problems.notice(f"the column {column!r} is not used, since --gold gives the gold")
+
     def _join_gold(self, is_folder: bool) -> None:
         given, drafts, reader = self._given, self._drafts, self._reader
         records = [(draft.place.removeprefix(f"{reader.source}, "), draft.cells) for draft in drafts]
@@ -157,7 +168,7 @@ class TaskList:
         covered = [key for key in root.keys if any(is_field(name, [key]) for name in columns)]
         if (
             not columns
-            or 2 * len(covered) < len(root.keys)
+            or 2 * len(covered) <= len(root.keys)
             or (len(columns) == 1 and any(map(data_in, self._cells(*columns))))
         ):
             return
@@ -240,7 +251,7 @@ class TaskList:
         self._find_columns()
         if given.prompt is not None:
             self._set_template(given.prompt, is_folder)
-        reader.has_gold = any(reader.gold_column(one) or (one.chat and one.chat.answer) for one in self._drafts)
+        self._check_gold()
         if given.gold is not None:
             try:
                 self._join_gold(is_folder)

@@ -184,7 +184,7 @@ class TaskReader:
         ours = {name for role, name in draft.roles.ours.items() if role != "prompt"}
         unused = [name for name in draft.cells if name not in (*ours, *sent, *draft.documents, *draft.unread)]
         unused = [name for name in unused if folded(name) not in ROW_NUMBERS or not _is_number(draft.cells[name])]
-        self.has_gold = self.has_gold or gold is not None or bool(self.gold_column(draft))
+        self.has_gold = self.has_gold or gold is not None or ("gold" in self.chosen and "gold" in draft.roles.ours)
         if gold is None:
             self._check_no_gold(draft, unused, text)
         kind, meta = str(task_type or "") or None, self._meta(draft, sent, unused)

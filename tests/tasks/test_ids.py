@@ -1,0 +1,73 @@
+"""A task without an id is named by what it asks."""
+
+import json
+import random
+
+import pandas
+
+import structbench
+from tests.support.documents import picture
+from tests.support.own_tasks import SCHEMA, ids, opened, refusal, rows
+
+TEXTS = [{"claim_text": f"The total of this claim is {n}.", "language": "en"} for n in range(3)]
+GOLD = [{"n": n} for n in range(3)]
+
+
+def test_gold_schema_and_template_change_no_id():
+    beside = [text | {"ground_truth": gold} for text, gold in zip(TEXTS, GOLD, strict=True)]
+    expected = ids(TEXTS, schema=SCHEMA)
+    assert len(set(expected)) == 3
+    assert ids(beside) == ids(beside[::-1])[::-1] == expected
+    assert ids(TEXTS, gold=GOLD) == ids(TEXTS, gold=GOLD[::-1], schema=SCHEMA | {"description": "x"}) == expected
+    assert ids([text | {"label": {"n": 9}} for text in TEXTS], gold_column="label") == expected
+    assert ids(beside, prompt="A {claim_text}") == ids(beside, prompt="B {language} {claim_text}") == expected
+
+
+def test_a_file_and_python_give_the_same_id():
+    (name,) = ids([{"prompt": "Total?", "gold": {"n": 1}, "team": "a"}])
+    assert name == structbench.task("Total?", SCHEMA)["id"] == structbench.task("Total?", gold={"n": 2})["id"]
+    assert [name] == ids([{"messages": [{"role": "user", "content": "Total?"}], "schema": SCHEMA}])
+    assert name != structbench.task("Total?", gold=[], tools=[{"name": "add"}])["id"]
+    assert structbench.task(gold={"n": 1})["id"] != structbench.task(gold={"n": 2})["id"]
+
+
+def test_a_document_counts_by_its_bytes(tmp_path):
+    for name, colour in (("a", "red"), ("b", "red"), ("c", "blue")):
+        (tmp_path / f"{name}.png").write_bytes(picture(colour))
+    a, b, c = (ids([{"scan": f"{name}.png"}], attach="scan", schema=SCHEMA) for name in "abc")
+    assert a == b == ids([{"scan": picture("red")}], attach="scan", schema=SCHEMA, prompt="Read it.") != c
+
+
+def test_no_order_meets_an_id_with_another_task():
+    for seed in range(30):
+        draw = random.Random(seed)
+        pairs = [(draw.choice("abc"), draw.choice("xyz")) for _ in range(8)]
+        records = [{"question": a, "page": b, "gold": {"n": a + b}} for a, b in pairs]
+        found = []
+        for _ in range(2):
+            pandas.DataFrame(draw.sample(records, len(records))).to_csv("t.csv")
+            found.append({row["id"]: (row["prompt"], row["gold"]) for row in rows("t.csv", prompt="{question} {page}")})
+        assert found[0] == found[1] and len(found[0]) == len(records)
+
+
+def test_tasks_that_ask_the_same_all_stay():
+    dataset = opened([{"prompt": "p", "gold": {"n": n}} for n in (1, 1, 2)])
+    first, *others = (row["id"] for row in dataset.sample([], None, None))
+    assert others == [f"{first}-2", f"{first}-3"]
+    assert dataset.problems.notices() == [
+        "the given rows, row 3: a task asks the same as an earlier one, and has other gold"
+    ]
+    made = rows([structbench.task("p", gold={"n": n}) for n in (1, 2)])
+    assert [(row["id"], json.loads(row["gold"])) for row in made] == [(first, {"n": 1}), (f"{first}-2", {"n": 2})]
+
+
+def test_the_users_own_ids():
+    def tasks(column, *values):
+        return [{column: value, "prompt": f"p{n}", "gold": {"n": n}} for n, value in enumerate(values)]
+
+    assert ids(tasks("Doc ID", "a", "b")) == ["a", "b"]
+    assert ids(tasks("id", 0, 7.0)) == ["0", "7"]
+    assert ids(tasks("claim", "a", "b"), id_column="claim") == ["a", "b"]
+    assert ids(tasks("doc_id", "a", "a")) == ids(tasks("team", "a", "b"))
+    assert "'claim'" in refusal(tasks("claim", "a", "a"), id_column="claim")
+    assert "Correct --id-column" in refusal(tasks("claim", "a"), id_column="clam")
