@@ -13,6 +13,7 @@ from structbench.errors import InputError
 from structbench.files import atomic
 from structbench.files.text import read_text
 from structbench.reports.pages import report
+from structbench.results.prices import Price
 from structbench_builders.build import CARD
 
 from .bundle import metric_files
@@ -71,6 +72,7 @@ def plan_uploads(
     private: bool | None = None,
     allow_unknown_licence: bool = False,
     results: Sequence[Path] = (),
+    price: Price | None = None,
 ) -> list[Upload]:
     """The dataset comes first. `private` must be chosen for a build with your own data."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", namespace, re.ASCII):
@@ -78,7 +80,7 @@ def plan_uploads(
     repo, manifest = f"{namespace}/structbench", manifests.read_manifest(folder)
     if objections := list(_objections(manifest, private, allow_unknown_licence)):
         raise InputError(*objections)
-    board = leaderboard(*open_models(results, dataset=folder, no_render=True)) if results else None
+    board = leaderboard(*open_models(results, dataset=folder, no_render=True), price=price) if results else None
     uploads = [
         Upload(repo=repo, kind="dataset", files=_dataset_files(folder, manifest, repo, board), manifest=manifest),
         Upload(repo=repo, kind="space", files=metric_files(repo), holds_rows=False),

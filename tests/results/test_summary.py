@@ -84,3 +84,22 @@ def test_the_signature_names_the_rules_that_gave_the_scores():
         structbench.summarize(strict, [row], "published")
     with pytest.raises(ValueError, match="both published and strict"):
         structbench.summarize([structbench.score("{}", one) for one in (row, own)], [row, own])
+
+
+def test_pass_at_k_is_given_only_where_every_row_has_k_samples():
+    rows = [task(str(number), subset="once") for number in range(9)] + [task("x", subset="twice")] * 2
+    found = summary([RIGHT] * 9 + [WRONG] * 2, rows)
+    assert found["samples"]["pass@1"] == 0.9 and "pass@2" not in found["samples"]
+    assert found["subsets"]["twice"]["samples"]["pass@2"] == 0
+
+
+def test_the_share_of_wholly_right_answers():
+    rows = [task(str(number), subset="ab"[number % 2], gold='{"a": 1, "b": 2}') for number in range(4)]
+    found = summary(['{"a": 1, "b": 2}', *['{"a": 1, "b": 3}'] * 3], rows)
+    assert [part["wholly_right"] for part in (found, *found["subsets"].values())] == [0.25, 0.5, 0]
+
+
+def test_rows_whose_gold_breaks_its_schema_are_counted():
+    schema = {"type": "object", "properties": {"a": {"type": "integer", "maximum": 1}}}
+    rows = [task(name, schema=schema, gold=gold) for name, gold in (("x", RIGHT), ("y", WRONG), ("y", WRONG))]
+    assert summary([RIGHT, WRONG, WRONG], rows)["invalid_gold"]["rows"] == 1
