@@ -95,8 +95,8 @@ def test_the_unscored_rows_of_both_runs_add_up(gate):
 
 
 def test_a_small_config_that_is_gone_fails_the_gate(gate):
-    large = [answered(row, True, subset="large") for row in range(200)]
-    done = gate([*large, answered(200, True, subset="small")], large)
+    large = [answered(row, True, subset="large", task_type="extraction") for row in range(200)]
+    done = gate([*large, answered(200, True, subset="small", task_type="extraction")], large)
     assert done.status == 1 and "No row of small" in done.err
 
 

@@ -83,6 +83,21 @@ def test_extra_rows_are_left_out(model, others, rows):
     assert column(found, "score")["extra"] == 1 and column(found, "extra_rows")["extra"] == rows - 40
 
 
+def test_runs_that_were_cut_off_at_different_rows_do_not_outvote_a_whole_one(model):
+    found = board(model("a", 100), model("b", 120), model("whole", 200, 150))
+    assert column(found, "rank") == {"whole": 1, "b": None, "a": None}
+
+
+def test_rows_that_no_model_has_a_score_for_are_counted(file):
+    files = [file(name, [failed(0), failed(1), *(answered(row, True) for row in range(2, 12))]) for name in "ab"]
+    found = board(*files)
+    assert (found["shared_rows"], found["unscored_rows"], column(found, "rank")) == (
+        10,
+        {"api_error": 2},
+        {"a": 1, "b": 1},
+    )
+
+
 def test_a_few_failed_requests_count_as_zero(model, file):
     unlucky = file("unlucky", [failed(0), *(answered(row, row < 196) for row in range(1, 200))])
     hiding = file("hiding", (answered(row, True) if row < 192 else failed(row) for row in range(200)))

@@ -110,7 +110,7 @@ def _verdicts(pair: RunPair, pairs: int) -> Iterator[str]:
         if drops := [place(test) for test in significant_drops(pair) if test.subset or test.field is not None]:
             yield f"But {second} is worse {listed(drops)}."
         if 2 * 0.5 ** pair["n"] >= SIGNIFICANT:
-            yield "So few rows could not have shown any difference."
+            yield "It takes at least 6 rows to show that either is better."
         else:
             yield f"These {rows(pair['n'])} could have shown a difference of about {pair['detectable']:.3f} or more."
     if lost := Counter(pair["left_out"]):

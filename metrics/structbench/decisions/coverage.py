@@ -12,7 +12,7 @@ from .wording import OTHER_GOLD, causes, rows
 MAY_LACK = 0.05
 # A run with fewer scored rows, and under half as many as the largest, has no say in which rows count.
 _FEW = 30
-# Of two runs, the smaller is taken to be cut short, and not the larger to have extra rows, below this share.
+# A run with less than this share of another's rows looks cut short.
 _NEARLY_ALL = 0.75
 
 # A row's id, and the hash of its schema and gold.
@@ -28,6 +28,18 @@ def _keys(runs: Sequence[RunRows]) -> list[set[_Key]]:
     ]
 
 
+def _votes_needed(peers: Sequence[tuple[RunRows, set[_Key]]], votes: Counter[_Key], usual: set[_Key]) -> int:
+    """One run's further rows are extra if the others agree on theirs, or if the one other does not look cut short."""
+    needed = max(min(2, len(peers)), math.ceil(len(peers) / 3))
+    common = {key for key in votes if votes[key] >= needed}
+    cut = [
+        len(keys) < _NEARLY_ALL * len(usual) or "missing" in run.unscored.values()
+        for run, keys in peers
+        if keys is not usual and len(keys ^ common) <= max(1, MAY_LACK * len(common))
+    ]
+    return 1 if cut == [True] else needed
+
+
 def board_rows(runs: Sequence[RunRows]) -> dict[str, RowScore]:
     """The rows that two runs, and a third of all, were asked, and that any scored. Each stands at a score of 0."""
     largest = max(len(run.scores) for run in runs)
@@ -37,10 +49,8 @@ def board_rows(runs: Sequence[RunRows]) -> dict[str, RowScore]:
     usual = max(asked, key=lambda keys: sum(map(votes.__getitem__, keys)), default=set())
     # Runs of other rows, or of other gold, have no say either.
     peers = [(run, keys) for run, keys in zip(runs, asked, strict=True) if 2 * len(keys & usual) > len(keys)]
-    votes, needed = Counter(key for _, keys in peers for key in keys), max(2, math.ceil(len(peers) / 3))
-    if len(peers) < 3:
-        is_cut = [len(keys) < _NEARLY_ALL * len(usual) or "missing" in run.unscored.values() for run, keys in peers]
-        needed = 1 if any(is_cut) else len(peers)
+    votes = Counter(key for _, keys in peers for key in keys)
+    needed = _votes_needed(peers, votes, usual)
     hashes: dict[str, str | None] = {}
     for name, found in sorted(votes, key=lambda key: (key[0], -votes[key], key not in usual, key[1] or "")):
         if votes[name, found] >= needed:

@@ -49,13 +49,15 @@ class Leaderboard:
     baselines: dict[str, float]
     # How many rows the models are ranked on.
     shared_rows: int
+    # By reason, the further rows that no ranked model has a score for.
+    unscored_rows: dict[str, int]
     runs: list[Results]
     # Those of these rows that each model has a score for.
     row_scores: list[dict[str, RowScore]]
 
     def to_dict(self) -> dict[str, object]:
         """What `structbench leaderboard --json` prints."""
-        names = ("models", "rules", "signature", "baselines", "shared_rows")
+        names = ("models", "rules", "signature", "baselines", "shared_rows", "unscored_rows")
         return {"decision": asdict(self.decision), "cost_unit": f"$ {COST_UNIT}"} | {
             name: getattr(self, name) for name in names
         }
@@ -102,6 +104,8 @@ class Leaderboard:
             yield f"A row without a score counts as 0, for {listed(short)}."
         if extra := [f"{entry['extra_rows']:,} of {entry['model']}" for entry in ranked if entry["extra_rows"]]:
             yield f"Rows that other models lack, or have other gold for, are left out: {listed(extra)}."
+        if lost := Counter(self.unscored_rows):
+            yield f"Left out, since no ranked model has a score there: {rows(lost.total())} ({causes(lost)})."
         if len(ranked) > 1:
             yield f"Rank is 1 plus the number of models that are significantly better on the same {rows(self.shared_rows)}."
         if baseline := self.baseline:
@@ -147,7 +151,8 @@ class _Model:
         ]
 
     def entry(self, rules: str, others: Collection[str]) -> Summary:
-        summary, usage = self.run.summary(rules), self.run.summary(rules).get("usage", {})
+        summary = self.run.summary(rules)
+        usage = summary.get("usage", {})
         if usage.get("replies"):
             usage["tokens_per_reply"] = round((usage["prompt_tokens"] + usage["completion_tokens"]) / usage["replies"])
         figures: dict[str, Summary] = {}
@@ -198,6 +203,11 @@ def _other_rules(models: Sequence[_Model], rules: str) -> list[str]:
     return [other for other in RULE_SETS if other != rules and not (is_hidden and other == "published")]
 
 
+def _unscored_rows(ranked: Sequence[_Model], board: Collection[str]) -> dict[str, int]:
+    lost = {row: reason for model in ranked for row, reason in model.own.unscored.items() if row not in board}
+    return dict(Counter(lost[row] for row in lost if not any(row in model.own.scores for model in ranked)))
+
+
 def _baselines(ranked: Sequence[_Model], rules: str) -> dict[str, float]:
     """From the run whose rows are nearest to the board's."""
     nearest = sorted(ranked, key=lambda model: len(model.lacks) + len(model.own.scores) - len(model.scores))
@@ -228,6 +238,7 @@ def leaderboard(*runs: Results, rules: str | None = None, price: Price | None = 
         models=[entries[model] for model in models],
         baselines=_baselines(ranked, rules),
         shared_rows=len(board),
+        unscored_rows=_unscored_rows(ranked, board),
         runs=[model.run for model in models],
         row_scores=[model.scores for model in models],
     )

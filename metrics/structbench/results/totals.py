@@ -45,7 +45,7 @@ class Totals:
             self.models[result.model] = None
         self._tallies[result.rules].add(
             result.id,
-            Group(result.task_type, result.subset, result.part, result.values_checked),
+            Group(result.task_type, result.subset, result.part, result.values_checked, result.gold_faults),
             Outcome(result.value, result.reason, tuple(result.metrics.items()), result.by_turn),
         )
         self._requests[result.rules].add(result)
