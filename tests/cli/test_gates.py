@@ -158,3 +158,9 @@ def test_models_are_called_by_name_within_100_columns(tmp_path):
 def test_false_alarms_and_power(monkeypatch, case, trials, least, most):
     monkeypatch.setattr(paired, "RESAMPLES", 2)
     assert least <= failure_rate(*CASES[case], trials) <= most
+
+
+def test_runs_that_were_matched_in_other_ways_are_refused(tmp_path):
+    replies, stored = write_run("r", 9, folder=tmp_path), tmp_path / "lenient.jsonl"
+    run("score", replies, "--match", "a=text", "--out", stored)
+    assert run("compare", stored, replies).refused("differ in how fields are matched", "the same --match")

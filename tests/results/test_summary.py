@@ -103,3 +103,18 @@ def test_rows_whose_gold_breaks_its_schema_are_counted():
     schema = {"type": "object", "properties": {"a": {"type": "integer", "maximum": 1}}}
     rows = [task(name, schema=schema, gold=gold) for name, gold in (("x", RIGHT), ("y", WRONG), ("y", WRONG))]
     assert summary([RIGHT, WRONG, WRONG], rows)["invalid_gold"]["rows"] == 1
+
+
+def test_the_signature_names_the_matching_that_gave_the_scores():
+    rows = [task("x")]
+    plain, lenient = (structbench.score_many([RIGHT], rows, "strict", match=match) for match in (None, {"a": "text"}))
+    assert structbench.summarize(lenient, rows)["signature"].endswith("|match:a=text")
+    with pytest.raises(ValueError, match="matched in different ways"):
+        structbench.summarize(plain + lenient, rows * 2)
+
+
+def test_fields_that_wait_for_a_judge_give_no_mean():
+    rows = [task(name, gold='{"a": "flu"}') for name in "xy"]
+    scores = structbench.score_many(['{"a": "flu"}', '{"a": "a cold"}'], rows, "strict", match={"a": {"judge": "same"}})
+    found = structbench.summarize(scores, rows)
+    assert (found["score"], found["unscored_rows"]) == (None, {"no_judge": 2})

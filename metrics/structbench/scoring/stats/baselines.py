@@ -15,6 +15,7 @@ from ..core.rows import WITH_PROMPT, Row, column_text
 from ..core.values import is_null
 from ..core.vision import Vision
 from ..engine import NO_VISION, score_with
+from ..fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..schema.hashes import hash_as_written
 from ..tasks.shortcuts import Shortcut
 from ..tasks.table import TASK_TYPES
@@ -59,15 +60,27 @@ class _Trial:
         return margin > MARGIN and mean + margin >= to_beat
 
 
-def _run(trials: Sequence[_Trial], rows: Sequence[Row], rules: str, vision: Vision) -> None:
+class _Scorer(NamedTuple):
+    rules: str
+    vision: Vision = NO_VISION
+    field_rules: FieldRules = NO_FIELD_RULES
+
+    def value(self, answer: str, row: Row) -> float | None:
+        kind = TASK_TYPES[row["task_type"]]
+        score = score_with(Reply(kind.wrap(answer)), row, self.rules, self.vision, self.field_rules)
+        # Only a field that failed the plain comparison waits for a judge, so leaving it out would raise the mean.
+        return 0.0 if score.reason == "no_judge" and not kind.visual else score.value
+
+
+def _run(trials: Sequence[_Trial], rows: Sequence[Row], scorer: _Scorer) -> None:
     """Scores rival answers, until the best one's mean is known well enough or the rows run out."""
-    kind, best = TASK_TYPES[rows[0]["task_type"]], 0.0
+    best = 0.0
     while unsettled := [trial for trial in trials if trial.taken < len(rows) and trial.needs_rows(best)]:
         for trial in unsettled:
             for row in rows[trial.taken : trial.taken + _STEP]:
                 trial.taken += 1
                 answer = trial.answer(row)
-                value = 0.0 if answer is None else score_with(Reply(kind.wrap(answer)), row, rules, vision).value
+                value = 0.0 if answer is None else scorer.value(answer, row)
                 if value is not None:
                     trial.values.append(value)
                     trial.applies |= answer is not None
@@ -117,14 +130,14 @@ class _Sample:
         self._rows = {rank: self._rows[rank] for rank in ranks[:most]}
         return list(self._rows.values())
 
-    def figures(self, benchmark: str, rules: str, vision: Vision) -> _Figures:
+    def figures(self, benchmark: str, scorer: _Scorer) -> _Figures:
         rows, kind = self.rows(), TASK_TYPES[self.task_type]
         # The last rows are the least likely to be scored, so that a constant seldom meets the row that suggested it.
         learnt = kind.gold.constants([gold for row in rows[-_TAUGHT_BY:] if (gold := column_text(row, "gold"))])
         constants = {answer: _Trial(_always(answer)) for answer in (*kind.constants, *learnt)}
         trials = {name: _Trial(shortcut) for name, shortcut in kind.shortcuts.items()}
         for rivals in (list(constants.values()), *([trial] for trial in trials.values())):
-            _run(rivals, rows, rules, vision)
+            _run(rivals, rows, scorer)
         if best := max(constants, key=lambda answer: constants[answer].mean, default=None):
             trials["constant"] = constants[best]
         return _Figures(benchmark, trials, len(rows) / self._share, best and kind.wrap(best))
@@ -162,15 +175,17 @@ class Baselines:
         """Pictures are left out."""
         benchmarks = benchmarks_of(self._samples)
         samples = ((part, sample) for part, sample in self._samples.items() if not TASK_TYPES[part[1]].visual)
-        return _means([sample.figures(benchmarks[part], rules, NO_VISION) for part, sample in samples])
+        return _means([sample.figures(benchmarks[part], _Scorer(rules)) for part, sample in samples])
 
-    def annotate(self, summary: Summary, rules: str, vision: Vision = NO_VISION) -> None:
+    def annotate(
+        self, summary: Summary, rules: str, vision: Vision = NO_VISION, field_rules: FieldRules = NO_FIELD_RULES
+    ) -> None:
         """Adds `baselines` to a summary and to each of its subsets."""
         found: dict[str, list[_Figures]] = {}
-        benchmarks = benchmarks_of(self._samples)
+        benchmarks, scorer = benchmarks_of(self._samples), _Scorer(rules, vision, field_rules)
         for (subset, task_type), sample in sorted(self._samples.items()):
             if not TASK_TYPES[task_type].visual or (vision.judge and summary["subsets"][subset]["score"] is not None):
-                found.setdefault(subset, []).append(sample.figures(benchmarks[subset, task_type], rules, vision))
+                found.setdefault(subset, []).append(sample.figures(benchmarks[subset, task_type], scorer))
         for subset, parts in found.items():
             if any(trial.applies for part in parts for trial in part.trials.values()):
                 summary["subsets"][subset]["baselines"] = _means(parts) | {"constant_answer": parts[0].constant_answer}

@@ -111,9 +111,10 @@ class _Totals:
             for name, number in outcome.metrics:
                 metrics[name][number] = metrics[name].get(number, 0) + count
         self._unscored += lost.total() * rows
-        if reason := unscored_reason(lost, sum(count for _, count in samples)):
+        if reason := unscored_reason(lost, sum(count for _, count in samples)) or (unjudged and "no_judge"):
             self._unscored_rows[reason] += rows
-        for name in metrics.keys() - (_OF_THE_JUDGE if unjudged else ()):
+        of_the_judge = _OF_THE_JUDGE if TASK_TYPES[group.task_type].visual else metrics
+        for name in metrics.keys() - (of_the_judge if unjudged else ()):
             self._metrics[name].add("", weighted_mean(metrics[name]), rows)
         if "render_score" in metrics and TASK_TYPES[group.task_type].visual:
             self._rendered.add("", weighted_mean(metrics["render_score"]), rows)
@@ -219,17 +220,21 @@ class OutcomeTally:
         self._closed.update((group, frozenset(samples.items())) for (_, group), samples in self._open.items())
         self._open.clear()
 
-    def _unjudged(self) -> set[tuple[str, str]]:
-        """The task types and subsets whose pictures got no verdict. Only their failures have values, so a mean would be 0."""
+    def _unjudged(self, has_judge: bool) -> set[tuple[str, str]]:
+        """The task types and subsets that got no verdict. Only failed pictures, or right fields, have values there."""
         reasons: dict[tuple[str, str], set[str]] = defaultdict(set)
         for group, samples in self._closed:
-            if TASK_TYPES[group.task_type].visual:
+            if TASK_TYPES[group.task_type].visual or not has_judge:
                 reasons[group.task_type, group.subset].update(outcome.reason for outcome, _ in samples)
-        return {name for name, found in reasons.items() if "no_judge" in found and found.isdisjoint(JUDGED_REASONS)}
+        return {
+            name
+            for name, found in reasons.items()
+            if "no_judge" in found and (not TASK_TYPES[name[0]].visual or found.isdisjoint(JUDGED_REASONS))
+        }
 
     def summary(self, signature: str) -> Summary:
         self.close_rows()
-        unjudged = self._unjudged()
+        unjudged = self._unjudged(has_judge="|judge:" in signature)
         turns = max((len(outcome.by_turn) for _, samples in self._closed for outcome, _ in samples), default=0)
         benchmarks = benchmarks_of((group.subset, group.task_type) for group, _ in self._closed)
         names, whole = sorted({subset for subset, _ in benchmarks}), _Totals(turns, benchmarks)
@@ -267,6 +272,8 @@ def summarize(scores: Sequence[Score], rows: object, rules: str | None = None, *
         check_rules(given)
     if len(named) > 1:
         raise ValueError("both published and strict rules are among these scores and `rules`; score all under one")
+    if len(matchings := {(score.samples or (score,))[0].matching for score in scores}) > 1:
+        raise ValueError("these scores were matched in different ways; score all with the same `match` and `weight`")
     rules = named.pop() if named else default_rules(listed)
     for number, (score, row, shared) in enumerate(zip(scores, listed, _shared_tasks(listed), strict=True)):
         name, group = shared or (number if score.samples else None), group_of(row, rules)
@@ -274,4 +281,4 @@ def summarize(scores: Sequence[Score], rows: object, rules: str | None = None, *
             group = group._replace(gold_faults=faults)
         for sample in score.samples or (score,):
             tally.add(name, group, Outcome(sample.value, sample.reason, tuple(sample.metrics.items())))
-    return tally.summary(signature(rules, judge))
+    return tally.summary(signature(rules, judge, min(matchings, default="")))
