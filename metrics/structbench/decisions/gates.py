@@ -29,7 +29,7 @@ def _allowed(max_unscored: float | None) -> float:
 
 def _too_many_unscored(summary: Summary, most: float, what: str) -> Iterator[str]:
     """A mean over part of the rows says nothing of the rest. Rows that no reply could be judged on do not count."""
-    lost = Counter(summary["unscored_rows"])
+    lost = Counter[str](summary["unscored_rows"])
     total = summary["rows"] - lost.pop("bad_task", 0)
     if lost.total() > most * total + TIE:
         yield (

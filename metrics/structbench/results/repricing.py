@@ -12,7 +12,7 @@ from .totals import Totals
 
 def repriced(results: Results, prices: Prices) -> Results:
     """`prices` are those of this one model."""
-    if not prices:
+    if not prices or not results.rules:
         return results
 
     def priced(one: Result) -> Result:
@@ -22,6 +22,6 @@ def repriced(results: Results, prices: Prices) -> Results:
     totals.unknown, totals.unknown_ids = results.totals.unknown, results.totals.unknown_ids
     again = Results.collected(map(priced, results.records()), totals, results.files)
     again.inputs, again.visual, again.rules_named = results.inputs, results.visual, results.rules_named
-    if prices.named and again.rules and "cost" not in again.summary().get("usage", {}):
+    if prices.named and "cost" not in again.summary().get("usage", {}):
         logging.getLogger("structbench").warning("%s records no tokens, so --price gives it no cost.", results.files[0])
     return again

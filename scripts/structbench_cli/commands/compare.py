@@ -37,7 +37,8 @@ def main(args: argparse.Namespace) -> int:
     if args.fail_on_regression is None and args.max_unscored is not None:
         raise structbench.InputError("--max-unscored is part of the gate; add --fail-on-regression")
     own = ("runs", "show", "json", "markdown", "fail_on_regression", "max_unscored", "price")
-    scoring = options.keywords(args, *own) | {"rules": args.rules or "strict"}
+    scoring = options.keywords(args, *own)
+    scoring["rules"] = args.rules or "strict"
     runs = [open_results([name.expanduser()], progress=True, **scoring) for name in args.runs]
     comparison = structbench.compare(*runs, rules=args.rules, price=args.price)
     if args.json or args.markdown:
