@@ -10,7 +10,7 @@ from ..fields.comparison import agree
 from .field_table import Mismatch, Suggestion
 
 # None lets another value pass. Of two that mend as many, the first is the narrower.
-RULES = ("date",)
+RULES = ("date", "amount", "text")
 # A rule is suggested if it mends at least this share of a field's wrong values.
 LEAST_SHARE = 1 / 3
 # A field's first so many different mismatches are looked at, and of a list only so many items.
