@@ -7,26 +7,26 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from .data.dataset import Source, config_names, level_numbers
-from .data.inputs import TaskInputs, TaskOptions
-from .errors import InputError, check_choice, require_extra
-from .files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
-from .files.records import read_records
-from .replies.columns import ColumnChoice
-from .replies.matching import Joined, Matched
-from .replies.models import check_files
-from .replies.readers import first_record, read_predictions
-from .replies.selection import Selection, select
-from .results.prices import Price, read_price
-from .results.reading import is_results, read_results
-from .results.record import Result
-from .results.results import Results, load_results
-from .results.scoring import Scoring, rule_sets, score_matched
-from .results.structeval_files import StructEvalFiles
-from .results.writing import check_path
-from .scoring.fields.field_rules import FieldRules, MatchOptions
-from .scoring.tasks.table import is_visual
-from .visual.options import VisualOptions, vision_for, visual_among
+from ..data.dataset import Source, config_names, level_numbers
+from ..data.inputs import TaskInputs, TaskOptions
+from ..errors import InputError, check_choice, require_extra
+from ..files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
+from ..files.records import read_records
+from ..replies.columns import ColumnChoice
+from ..replies.matching import Joined, Matched
+from ..replies.models import check_files
+from ..replies.readers import first_record, read_predictions
+from ..replies.selection import Selection, select
+from ..results.prices import Price, read_price
+from ..results.reading import is_results, read_results
+from ..results.record import Result
+from ..results.results import Results, load_results
+from ..results.scoring import Scoring, rule_sets, score_matched
+from ..results.structeval_files import StructEvalFiles
+from ..results.writing import check_path
+from ..scoring.fields.field_rules import FieldRules, MatchOptions
+from ..scoring.tasks.table import is_visual
+from ..visual.options import VisualOptions, vision_for, visual_among
 
 
 class FileOptions(TaskOptions, MatchOptions, VisualOptions, total=False):
@@ -72,7 +72,7 @@ class _Settings:
     def select(self, files: Sequence[Path]) -> tuple[Selection, ColumnChoice]:
         selection, choice = select(files, self.dataset, self.given, self.wanted, self.columns)
         if selection.dataset and (runs := [path for path in files if "request_sha256" in first_record(path, choice)]):
-            from .runner.changed_rows import check_same_prompts
+            from ..runner.changed_rows import check_same_prompts
 
             check_same_prompts(runs, selection.dataset)
         return selection, choice
@@ -140,7 +140,7 @@ def score_files(
                 require_extra("ray", "ray")
                 if options.get("judge") or as_structeval:
                     raise InputError("--engine ray does not render or judge; score visual rows with the local engine")
-                from .integrations.ray import RayJob, score_on_ray
+                from ..integrations.ray import RayJob, score_on_ray
 
                 return score_on_ray(RayJob(found, choice, selection, settings.scoring), target, ray_address)
             with vision_for(settings.scoring.visual) as vision:
