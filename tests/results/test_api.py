@@ -39,7 +39,7 @@ def test_saved_results_open_whole(scored, tmp_path, suffix):
     ours, theirs = (results.to_dataframe().fillna({"prediction": ""}) for results in (scored, loaded))
     pandas.testing.assert_frame_equal(ours, theirs, check_like=True)
     assert structbench.compare(loaded, scored).difference == 0
-    assert "<table>" in loaded._repr_html_() and "ifparse-syslog" in structbench.report(loaded)
+    assert "<table" in loaded._repr_html_() and "ifparse-syslog" in structbench.report(loaded)
 
 
 def test_the_hash_follows_schema_and_gold(tmp_path):

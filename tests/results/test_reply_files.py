@@ -113,7 +113,7 @@ def tasks(api):
 def test_a_run_is_not_scored_against_other_prompts(tasks):
     write_lines(Path("t.jsonl"), [task | {"gold": {"a": 9}} for task in tasks])
     assert run("score", "run.jsonl").status == 0
-    write_lines(Path("t.jsonl"), tasks[1:])
+    write_lines(Path("t.jsonl"), [tasks[0] | {"prompt": "Something else"}, *tasks[1:]])
     for command in (
         ["score"],
         ["score", "--dataset", "t.jsonl"],

@@ -43,7 +43,7 @@ def test_commands_need_only_the_results():
     assert [run("score", "r.csv", "--fail-under", f"{name}=1").status for name in ("currency", "tasks")] == [0, 1]
     assert run("report", "r.csv").status == 0 and "INV-000011" in Path("report.html").read_text()
     assert "best fixed answer" in run("leaderboard", "r.csv").out
-    assert run("score", "r.csv", "--price", "1,2").refused("r.csv holds results", "--price", "--dataset")
+    assert run("score", "r.csv", "--split", "x").refused("r.csv holds results", "--split", "--dataset")
 
 
 @pytest.mark.parametrize("rules", ["published", "strict", "both"])

@@ -1,111 +1,52 @@
-"""From files of replies to results, on either engine."""
+"""From replies to results, on either engine."""
 
-import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Unpack
 
-from ..data.dataset import Source, config_names, level_numbers
-from ..data.inputs import TaskInputs, TaskOptions
+from ..data.dataset import Source
 from ..errors import InputError, check_choice, require_extra
-from ..files.paths import PathLike, as_paths, input_files, optional_path, refuse_overwriting
-from ..files.records import read_records
-from ..replies.columns import ColumnChoice
-from ..replies.matching import Joined, Matched
-from ..replies.models import check_files
-from ..replies.readers import first_record, read_predictions
-from ..replies.selection import Selection, select
-from ..results.prices import Price, read_price
-from ..results.reading import is_results, read_results
-from ..results.record import Result
-from ..results.results import Results, load_results
-from ..results.scoring import Scoring, rule_sets, score_matched
+from ..files.memory import Held
+from ..files.paths import PathLike, Replies, as_readables, input_files, optional_path, shown_paths
+from ..files.records import Readable
+from ..replies.answers import Answers
+from ..replies.apart import with_gold
+from ..replies.matching import Matched
+from ..replies.models import check_files, file_model
+from ..replies.prediction import NoReplies
+from ..replies.readers import is_run, read_predictions
+from ..results.reading import read_results
+from ..results.results import Results
+from ..results.scoring import score_matched
 from ..results.structeval_files import StructEvalFiles
+from ..results.totals import Totals
 from ..results.writing import check_path
-from ..scoring.fields.field_rules import FieldRules, MatchOptions
-from ..scoring.tasks.table import is_visual
-from ..visual.options import VisualOptions, vision_for, visual_among
+from ..visual.options import vision_for
+from .settings import FileOptions, FileSettings
+from .stored import are_scored_again, are_stored, open_stored
+
+log = logging.getLogger("structbench")
 
 
-class FileOptions(TaskOptions, MatchOptions, VisualOptions, total=False):
-    """The keywords of every function that takes files of replies. Each is the command's flag of that name."""
-
-    config: str | Sequence[str] | None
-    split: str | None
-    level: int | Sequence[int] | None
-    model: str | None
-    price: Price | None
-    rules: str | Sequence[str] | None
-    prediction_column: str | None
-    workers: int
-    progress: bool
+@contextmanager
+def _opened(names: Sequence[Readable], settings: FileSettings) -> Iterator[tuple[list[Readable], Answers | None]]:
+    """The files that the names stand for, and their reader if gold is given apart. A run's file has its own tasks."""
+    answers = None if settings.given.gold is None else Answers(settings.columns)
+    with input_files(names, answers.is_folder if answers else None) as files:
+        yield files, None if answers and is_run(files[0]) else answers
 
 
-class _Settings:
-    """The options, checked and sorted into the records that the pipeline takes."""
-
-    def __init__(self, dataset: Source | None, options: FileOptions) -> None:
-        if unknown := options.keys() - FileOptions.__optional_keys__:
-            raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
-        self.dataset, self.given = dataset, TaskInputs.among(options)
-        self.columns = ColumnChoice(
-            id=options.get("id_column", None),
-            prediction=options.get("prediction_column", None),
-            model=options.get("model", None),
-        )
-        self.wanted = Selection(
-            configs=config_names(options.get("config", None)),
-            split=options.get("split", None),
-            levels=level_numbers(options.get("level", None)),
-        )
-        self.scoring = Scoring(
-            rules=rule_sets(options.get("rules", None)),
-            price=read_price(options.get("price", None)),
-            workers=options.get("workers", 1),
-            progress=options.get("progress", False),
-            field_rules=FieldRules.among(options),
-            visual=visual_among(options),
-        )
-
-    def select(self, files: Sequence[Path]) -> tuple[Selection, ColumnChoice]:
-        selection, choice = select(files, self.dataset, self.given, self.wanted, self.columns)
-        if selection.dataset and (runs := [path for path in files if "request_sha256" in first_record(path, choice)]):
-            from ..runner.changed_rows import check_same_prompts
-
-            check_same_prompts(runs, selection.dataset)
-        return selection, choice
-
-    def inputs(self, files: Sequence[Path], selection: Selection, *outputs: Path | None) -> list[Path]:
-        """Every file that is read. Raises InputError if one of them is among the outputs."""
-        named = (self.dataset, *self.given.files, self.scoring.visual.get("judge_prompt"))
-        # A schema may be given as text, which need not be a valid path.
-        paths = filter(os.path.exists, as_paths(name for name in named if isinstance(name, str | Path)))
-        inputs = [*files, *paths, *selection.sources()]
-        for output in outputs:
-            refuse_overwriting(inputs, output)
-        return inputs
-
-    def are_stored(self, files: Sequence[Path]) -> bool:
-        return is_results(first_record(files[0], self.columns))
-
-
-def _as_stored(names: Sequence[Path], files: Sequence[Path], options: FileOptions) -> Results:
-    if given := [name for name in ("schema", "config", "split", "level", "price", "judge") if options.get(name)]:
-        raise InputError(
-            f"{names[0]} holds results, which are taken as they are; drop --{given[0]}, or add --dataset to score them again"
-        )
-    results = load_results(files, model=options.get("model"))
-    results.files = list(names)
-    if rules := rule_sets(options.get("rules")):
-        results = results.with_rules(rules)
-        results.rules_named = True
-    return results
+def _check_price(results: Results, settings: FileSettings) -> None:
+    first = results.files[0]
+    settings.scoring.price.check([results.model], [str(first), first.name, file_model(first)])
 
 
 def score_files(
-    files: PathLike | Iterable[PathLike],
+    files: Replies,
     dataset: Source | None = None,
     *,
     out: PathLike | None = None,
@@ -116,38 +57,49 @@ def score_files(
     non_renderable_output_dir: PathLike | None = None,
     **options: Unpack[FileOptions],
 ) -> Results:
-    """Score one model's saved replies, in any known format.
+    """Score one model's replies: files in any known format, a list of records, a DataFrame or a Dataset.
 
-    `dataset` is a built folder, a Hub id, a file of tasks or a list of rows. Files that `run` wrote, or that hold
-    their tasks, need none. Stored results are scored again only if it is given. Unless `rules` names some, benchmarks
-    are scored under both rule sets and your own tasks under strict. The keywords are the flags of `structbench score`.
-    Raises InputError, which names the file, the place and the remedy.
+    `dataset` is a built folder, a Hub id or your own tasks. None is needed with `gold`, nor for files that `run` wrote
+    or that hold their tasks. Stored results are scored again only if it, gold, a schema or a matching rule is given.
+    Unless `rules` names some, benchmarks are scored under both rule sets and your own tasks under strict. The keywords
+    are the flags of `structbench score`. Raises InputError, which names the file, the place and the remedy.
     """
     check_choice("engine", engine, ("local", "ray"))
-    names, target, settings = as_paths(files), optional_path(out), _Settings(dataset, options)
+    names, target, settings = as_readables(files), optional_path(out), FileSettings(dataset, options)
     evaluation, pictures, code = map(optional_path, (output_path, img_path, non_renderable_output_dir))
     as_structeval = evaluation or pictures or code
     if target and engine == "local":
         check_path(target)
-    with input_files(names) as found:
-        if dataset is None and not as_structeval and settings.are_stored(found):
-            results, inputs = _as_stored(names, found, options), found
+    with _opened(names, settings) as (found, answers):
+        if dataset is None and not as_structeval and are_stored(found):
+            inputs = settings.inputs(found, settings.wanted, target)
+            results = open_stored(names, found, settings, alone=True)
         else:
-            selection, choice = settings.select(found)
+            selection, choice, scoring = settings.select([] if answers else found)
             inputs = settings.inputs(found, selection, target, evaluation)
-            check_files(names, choice)
+            check_files(names, choice, answers)
             if engine == "ray":
+                if answers or isinstance(found[0], Held):
+                    what = "--gold" if answers else "replies in memory"
+                    raise InputError(f"--engine ray does not take {what}; use the local engine, with --workers")
                 require_extra("ray", "ray")
                 if options.get("judge") or as_structeval:
                     raise InputError("--engine ray does not render or judge; score visual rows with the local engine")
                 from ..integrations.ray import RayJob, score_on_ray
 
-                return score_on_ray(RayJob(found, choice, selection, settings.scoring), target, ray_address)
-            with vision_for(settings.scoring.visual) as vision:
-                theirs = StructEvalFiles(vision, pictures, code)
-                matched = Matched(read_predictions(found, choice), selection)
-                results = score_matched(matched, names, settings.scoring, vision, theirs.add if as_structeval else None)
+                results = score_on_ray(RayJob(shown_paths(found), choice, selection, scoring), target, ray_address)
+                target = None
+            else:
+                if answers:
+                    matched = with_gold(answers.read(found), names, answers, selection)
+                else:
+                    matched = Matched(read_predictions(found, choice), selection)
+                with vision_for(scoring.visual) as vision:
+                    theirs = StructEvalFiles(vision, pictures, code)
+                    watch = theirs.add if as_structeval else None
+                    results = score_matched(matched, shown_paths(names), scoring, vision, watch)
     results.inputs = inputs
+    _check_price(results, settings)
     if target:
         results.save(target)
     if evaluation:
@@ -155,15 +107,18 @@ def score_files(
     return results
 
 
-def open_results(names: list[Path], dataset: Source | None = None, **options: Unpack[FileOptions]) -> Results:
-    """Stored results as they are, or else replies scored with these options."""
-    with input_files(names) as files:
-        if (settings := _Settings(dataset, options)).are_stored(files):
-            results = load_results(files, model=options.get("model"))
-            results.inputs = settings.inputs(files, Selection())
+def open_results(files: Replies, dataset: Source | None = None, **options: Unpack[FileOptions]) -> Results:
+    """Replies scored with these options, or stored results, which only gold, a schema or a matching rule changes."""
+    names, settings = as_readables(files), FileSettings(dataset, options)
+    with _opened(names, settings) as (found, _):
+        if are_stored(found) and (dataset is None or not are_scored_again(settings)):
+            results = open_stored(names, found, settings, alone=False)
+            results.inputs = settings.inputs(found, settings.wanted)
+            _check_price(results, settings)
         else:
-            results = score_files(names if names[0].is_dir() else files, dataset, **options)
-    results.files = names
+            is_folder = isinstance(names[0], Path) and names[0].is_dir()
+            results = score_files(names if is_folder else found, dataset, **options)
+    results.files = shown_paths(names)
     return results
 
 
@@ -172,27 +127,24 @@ class _Run:
     """Files of one model that share no row."""
 
     model: str | None
-    files: list[Path]
+    files: list[Readable]
     ids: set[str] = field(default_factory=set)
     takes_more: bool = False
 
 
-def open_models(
-    files: Iterable[PathLike], dataset: Source | None = None, **options: Unpack[FileOptions]
-) -> list[Results]:
-    """A `Results` for each model in these files of replies or of results. One model's files that share no row are merged."""
+def _runs(names: Iterable[Readable], settings: FileSettings) -> list[_Run]:
     runs: list[_Run] = []
-    settings = _Settings(dataset, options)
-    choice = replace(settings.columns, with_tasks=dataset is None, schema=settings.given.schema)
-    for name in as_paths(files):
+    choice = replace(settings.columns, with_tasks=settings.dataset is None)
+    for name in names:
         answered: dict[str | None, set[str]] = defaultdict(set)
         are_replies = False
         # A pipe can be read only once, so it stands for one model.
-        if name.is_file() or name.is_dir():
-            with input_files([name]) as found:
-                are_replies = not settings.are_stored(found)
+        if isinstance(name, Held) or name.is_file() or name.is_dir():
+            with _opened([name], settings) as (found, answers), suppress(NoReplies):
+                are_replies = not are_stored(found)
                 stored = (result for path in found for result in read_results(path))
-                for entry in read_predictions(found, choice) if are_replies else stored:
+                replies = answers.read(found) if answers else read_predictions(found, choice)
+                for entry in replies if are_replies else stored:
                     answered[entry.model].add(entry.id)
         named: list[str | None] = [model for model in answered if model]
         for model in named or [None]:
@@ -201,52 +153,26 @@ def open_models(
                 runs.append(run := _Run(model, [], takes_more=are_replies and model is not None))
             run.files.append(name)
             run.ids |= answered[model]
-    opened = []
-    for run in runs:
+    return runs
+
+
+def open_models(files: Replies, dataset: Source | None = None, **options: Unpack[FileOptions]) -> list[Results]:
+    """A `Results` for each model in these replies or results. One model's files that share no row are merged.
+
+    A model with no reply to score gets empty results, unless that is so of all.
+    """
+    opened, failures = [], []
+    for run in _runs(as_readables(files), FileSettings(dataset, options)):
         options["model"] = run.model
-        opened.append(open_results(run.files, dataset, **options))
+        try:
+            opened.append(open_results(run.files, dataset, **options))
+        except NoReplies as error:
+            failures.append(error)
+            totals = Totals()
+            totals.models = {run.model: None} if run.model else {}
+            opened.append(Results.collected((), totals, shown_paths(run.files)))
+    if failures and len(failures) == len(opened):
+        raise failures[0]
+    for line in (line for failure in failures for line in failure.args):
+        log.warning("%s", line)
     return opened
-
-
-@dataclass
-class Rendered:
-    # How many visual rows were "rendered", and how many had each other reason.
-    outcomes: Counter[str] = field(default_factory=Counter)
-    # Why renderers were absent.
-    absent: Counter[str] = field(default_factory=Counter)
-    saved: int = 0
-
-
-def render_file(
-    file: PathLike,
-    img_output_path: PathLike,
-    dataset: Source | None = None,
-    *,
-    output_path: PathLike | None = None,
-    non_renderable_output_dir: PathLike | None = None,
-    **options: Unpack[FileOptions],
-) -> Rendered:
-    """Save the pictures of visual replies. As upstream does, StructEval's inference JSON gains `render_score` in place."""
-    options.setdefault("rules", "published")
-    (path,), settings, rendered = as_paths(file), _Settings(dataset, options), Rendered()
-
-    def watch(joined: Joined, result: Result, answer: str) -> None:
-        theirs.add(joined, result, answer)
-        if is_visual(joined.row):
-            rendered.outcomes["rendered" if result.metrics.get("render_score") else result.reason] += 1
-            rendered.absent.update([result.detail] if result.reason == "no_renderer" else [])
-
-    with vision_for(settings.scoring.visual) as vision:
-        theirs = StructEvalFiles(vision, optional_path(img_output_path), optional_path(non_renderable_output_dir))
-        selection, choice = settings.select([path])
-        settings.inputs([], selection, optional_path(output_path))
-        score_matched(Matched(read_predictions([path], choice), selection), [path], settings.scoring, vision, watch)
-    target, is_theirs = optional_path(output_path), "raw_output_metric" in first_record(path, choice)
-    if is_theirs and (target or path.suffix == ".json"):
-        records = [record for _, record in read_records(path, lambda names: "generation" in names)]
-        theirs.write_render_scores(target or path, records)
-    elif target:
-        refuse_overwriting([path], target)
-        theirs.write_evaluation(target)
-    rendered.saved = theirs.saved
-    return rendered

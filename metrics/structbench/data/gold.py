@@ -101,11 +101,14 @@ class GoldSet:
     def __init__(self, given: TaskInputs) -> None:
         root = schema_view(given.schema)
         self.listing = read_listing(given.gold, [*root.keys, *filter(None, [given.gold_column])], gold=True)
+        if not self.listing.items:
+            raise InputError(f"{self.listing.name} holds no gold; give records, a table or a folder of NAME.json files")
         self.column = _gold_column(self.listing, given.gold_column, root)
         self.table = Table()
         self.table.learn(item.record for item in self.listing.items if self.listing.is_table)
         values = (item.record.get(self.column) if self.column else item.value for item in self.listing.items)
-        answers = (parsed(value, python=True) if isinstance(value, str) else value for value in values)
+        answers = [parsed(value, python=True) if isinstance(value, str) else value for value in values]
+        self.has_lists = isinstance(answers[0], list)
         # The names that an answer may have at its top.
         self.fields = {*root.keys, *(str(name) for one in answers if isinstance(one, dict) for name in one)}
         chosen = match_columns(self.listing.columns, {"id": [given.id_column] if given.id_column else []})

@@ -133,6 +133,13 @@ def _by_position(left: Listing, right: Listing, problems: Problems) -> Join:
                 f"{left.name} and {right.name} have the same values of {column!r} in another order, so they cannot "
                 f"be joined by position; pass --id-column {column}, or put both in one order"
             )
+    for side, column in [(one, name) for one in (left, right) for name in usual_ids(one.columns)[:1]]:
+        numbers = [int(name) for name in ids_of(side, column) if name.isdecimal()]
+        if len(set(numbers)) == len(side.items) > max(numbers, default=0) - min(numbers, default=0) and numbers != sorted(numbers):
+            raise InputError(
+                f"{side.name} is not in the order of its column {column!r}, which the other side lacks, so it cannot be "
+                f"joined by position; sort it, or {remedy}"
+            )
     problems.notice(f"{left.name} and {right.name} share no id, so they are joined by position")
     return Join(partners=list(range(len(left.items))))
 

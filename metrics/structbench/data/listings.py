@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError
 from ..files.json_values import json_values
 from ..files.memory import Held, held
 from ..files.records import Record, folded, is_columnar, is_table, read_records, table_rows
@@ -30,6 +29,8 @@ class Item(NamedTuple):
     value: Any
     # Its file's stem, or its key in an object.
     name: str | None = None
+    # The text of its file, if it has one to itself.
+    text: str = ""
 
     @property
     def record(self) -> Record:
@@ -107,12 +108,16 @@ def _json_listing(path: Path, fields: Collection[str]) -> Listing:
     return Listing(name=str(path), items=[Item(f"{path}, {place}", value) for place, value in values])
 
 
+def _is_schema(record: Record) -> bool:
+    return "$schema" in record or (record.get("type") == "object" and isinstance(record.get("properties"), dict))
+
+
 def _in_folder(folder: Path, gold: bool) -> Iterator[Item]:
     for name, path in folder_files(folder, gold=gold).items():
         # What is not JSON stays text: a model's reply is scored as it is, and gold is refused.
         text = read_text(path)
         value = parsed(text, python=gold)
-        yield Item(str(path), text if value is ABSENT or not gold else value, name)
+        yield Item(str(path), text if value is ABSENT else value, name, text)
 
 
 def read_listing(source: object, fields: Collection[str], *, gold: bool) -> Listing:
@@ -122,19 +127,16 @@ def read_listing(source: object, fields: Collection[str], *, gold: bool) -> List
     readable = Path(source).expanduser() if isinstance(source, str | os.PathLike) else held(source, "the given gold")
     listing = Listing(name=str(readable))
     if isinstance(readable, Path) and readable.is_dir():
-        listing.items = list(_in_folder(readable, gold))
+        items = list(_in_folder(readable, gold))
+        listing.items = [item for item in items if not _is_schema(item.record)] or items
     elif is_table(readable):
         records = read_records(readable, lambda names: _is_header(names, fields))
         listing.items = [Item(f"{readable}, {place}", _less_index(record)) for place, record in records]
         listing.is_table, listing.is_padded = True, is_columnar(readable)
     elif isinstance(readable, Held):
-        listing.items = [Item(f"{readable}, row {n}", value) for n, value in enumerate(readable.values, 1)]
+        listing.items = [Item(f"{readable}, row {n}", value) for n, value in enumerate(readable, 1)]
     else:
         listing = _json_listing(readable, fields)
-    if not listing.items:
-        raise InputError(
-            f"{readable} holds no {'gold' if gold else 'answers'}; give records, a table or NAME.json files"
-        )
     return listing
 
 

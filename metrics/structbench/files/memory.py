@@ -1,6 +1,6 @@
 """Records that a caller holds in memory, in the form in which a file's records are read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ class Held:
     """Stands wherever the path of a file of records does."""
 
     name: str
-    values: list[Any]
+    source: Callable[[], Iterable[Any]]
     # Whether they came from a table, where every record has every column.
     is_table: bool = False
     # Whether that table was Arrow's, which also gives each nested object the other rows' keys as nulls.
@@ -22,6 +22,10 @@ class Held:
 
     def __str__(self) -> str:
         return self.name
+
+    def __iter__(self) -> Iterator[Any]:
+        for value in map(plain_object, self.source()):
+            yield {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
 
 
 def _cell(value: Any) -> Any:
@@ -43,21 +47,28 @@ def _frame_records(frame: Any) -> list[dict[str, Any]]:
     return [{str(name): cell for name, cell in record.items()} for record in frame.to_dict("records")]
 
 
+def is_frame(given: object) -> bool:
+    """Whether it is a table of pandas, Polars, Arrow or `datasets`."""
+    return hasattr(type(given), "columns") or hasattr(given, "features")
+
+
+def _dataset_rows(dataset: Any) -> Iterable[Any]:
+    """Pictures and PDFs stay as their bytes, and only a few are in memory at once."""
+    if "decode=" not in repr(dataset.features):
+        yield from dataset.with_format(None)
+    else:
+        yield from (row for batch in dataset.with_format("arrow").iter(batch_size=16) for row in batch.to_pylist())
+
+
 def held(given: Any, name: str = "the given rows") -> Held:
     """A list of records, a DataFrame of pandas or Polars, a `datasets.Dataset` or an Arrow table."""
     if isinstance(given, Held):
         return given
-    is_frame = hasattr(given, "iloc") and hasattr(given, "columns")
-    to_list = next((getattr(given, way) for way in ("to_pylist", "to_dicts") if hasattr(given, way)), None)
-    is_padded = bool(to_list) or hasattr(given, "features")
-    if isinstance(given, Mapping) or not (to_list or isinstance(given, Iterable)):
+    if hasattr(given, "features"):
+        return Held(name, lambda: _dataset_rows(given), is_table=True, is_padded=True)
+    if to_list := getattr(given, "to_pylist", None) or getattr(given, "to_dicts", None):
+        return Held(name, to_list, is_table=True, is_padded=True)
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of records, a DataFrame or a Dataset, not {type(given).__name__}")
-    if is_frame:
-        given = _frame_records(given)
-    elif to_list or is_padded:
-        given = to_list() if to_list else given.with_format(None)
-    values = [
-        {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
-        for value in map(plain_object, given)
-    ]
-    return Held(name, values, is_frame or is_padded, is_padded)
+    values = _frame_records(given) if is_frame(given) else list(given)
+    return Held(name, lambda: values, is_table=is_frame(given))

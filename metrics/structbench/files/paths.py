@@ -6,17 +6,43 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import InputError
+from .memory import Held, held, is_frame
+from .records import Readable
 
+T = TypeVar("T", bound=Readable)
 PathLike = str | os.PathLike[str]
+# Files, a DataFrame, a Dataset or a list of records, or a list of any of these.
+Replies = PathLike | Iterable[object]
 
 
 def as_paths(names: PathLike | Iterable[PathLike]) -> list[Path]:
     return [Path(name).expanduser() for name in ([names] if isinstance(names, str | os.PathLike) else names)]
+
+
+def as_readables(given: Replies) -> list[Readable]:
+    """Each name as a path, and records in memory as they are held. A dict holds replies by their ids."""
+    if isinstance(given, str | os.PathLike):
+        return [*as_paths(given)]
+    if isinstance(given, Mapping):
+        given = [{"id": name, "prediction": reply} for name, reply in given.items()]
+    items: list[object] = (
+        list(given) if isinstance(given, Iterable) and not (is_frame(given) or isinstance(given, Held)) else [given]
+    )
+    if not all(isinstance(item, str | os.PathLike | Held) or is_frame(item) or item is given for item in items):
+        items = [items]
+    names = ["the given replies"] if len(items) == 1 else [f"replies {n}" for n in range(1, len(items) + 1)]
+    pairs = zip(items, names, strict=True)
+    return [as_paths(item)[0] if isinstance(item, str | os.PathLike) else held(item, name) for item, name in pairs]
+
+
+def shown_paths(names: Iterable[Readable]) -> list[Path]:
+    return [Path(str(name)) for name in names]
 
 
 def optional_path(name: PathLike | None) -> Path | None:
@@ -24,14 +50,16 @@ def optional_path(name: PathLike | None) -> Path | None:
 
 
 @contextmanager
-def input_files(names: Sequence[Path]) -> Iterator[list[Path]]:
-    """A folder or a pattern stands for its files. A pipe, or `-`, is copied first, since files are read twice."""
+def input_files(names: Sequence[T], is_whole: Callable[[Path], bool] | None = None) -> Iterator[list[T | Path]]:
+    """A pattern stands for its files, as does a folder unless `is_whole`. A pipe, or `-`, is copied, to be read twice."""
     if not names:
         raise InputError("name at least one file")
     with ExitStack() as stack:
-        files: list[Path] = []
+        files: list[T | Path] = []
         for path in names:
-            if path.is_dir() or (not path.exists() and glob.has_magic(str(path))):
+            if not isinstance(path, Path) or (is_whole and path.is_dir() and is_whole(path)):
+                files.append(path)
+            elif path.is_dir() or (not path.exists() and glob.has_magic(str(path))):
                 found: Iterator[Path] = path.iterdir() if path.is_dir() else map(Path, glob.glob(str(path)))
                 if path.is_dir() and (samples := sorted(path.rglob("samples_*.jsonl"))):
                     # lm-eval's output folder. A task that was run again has a later time in its file's name.
@@ -45,9 +73,9 @@ def input_files(names: Sequence[Path]) -> Iterator[list[Path]]:
                     raise InputError(f"{path} holds no files; give a file of replies")
                 files += shards
             elif str(path) == "-" or (path.exists() and not path.is_file()):
-                files.append(Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input")
+                files.append(copied := Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input")
                 source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-                with files[-1].open("wb") as copy:
+                with copied.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
             else:
                 files.append(path)

@@ -66,14 +66,24 @@ def is_table(path: Readable) -> bool:
         return not _is_json(path, text.read(4096))
 
 
+def _batch_size(size: int, rows: int) -> int:
+    """How many such rows take about a megabyte, since they may hold pictures."""
+    return max(1, min(_BATCH, 1_000_000 * rows // (size + 1)))
+
+
 def _columnar(path: Path, data: io.BufferedIOBase, is_parquet: bool) -> Iterator[tuple[str, Record]]:
     import pyarrow.parquet
 
     try:
         if is_parquet:
-            batches = pyarrow.parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False).iter_batches(_BATCH)
+            file = pyarrow.parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            size = min((_batch_size(group.total_byte_size, group.num_rows) for group in groups), default=_BATCH)
+            batches = file.iter_batches(size, use_threads=False)
         else:
-            batches = pyarrow.ipc.open_stream(data)
+            mapped = pyarrow.memory_map(str(path)) if isinstance(data, io.BufferedReader) else data
+            tables = (pyarrow.Table.from_batches([batch]) for batch in pyarrow.ipc.open_stream(mapped))
+            batches = (part for one in tables for part in one.to_batches(_batch_size(one.nbytes, one.num_rows)))
         for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
             yield f"row {number}", record
     except (pyarrow.ArrowException, OSError, ValueError) as error:
@@ -127,7 +137,7 @@ def _record(path: Readable, place: str, value: object) -> tuple[str, Record]:
 def read_records(path: Readable, is_header: IsHeader) -> Iterator[tuple[str, Record]]:
     """Each record with its place."""
     if isinstance(path, Held):
-        yield from (_record(path, f"row {number}", value) for number, value in enumerate(path.values, 1))
+        yield from (_record(path, f"row {number}", value) for number, value in enumerate(path, 1))
         return
     if path.suffix == ".eval" or is_workbook(path):
         yield from archive_records(path) if path.suffix == ".eval" else workbook_records(path, is_header)

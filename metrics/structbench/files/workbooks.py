@@ -67,7 +67,7 @@ class _Sheet:
                 if node.tag.endswith("}c") and node.find("{*}f") is not None:
                     self._formulas[node.attrib["r"]] = bool(node.findtext("{*}v")) or node.get("t") == "str"
                 elif node.tag.endswith("}mergeCell"):
-                    left, top, right, bottom = range_boundaries(node.attrib["ref"])
+                    left, top, right, bottom = (edge or 1 for edge in range_boundaries(node.attrib["ref"]))
                     self._merged.setdefault(top, []).append((left - 1, right, bottom))
                 elif node.tag.endswith("}row"):
                     node.clear()
@@ -164,12 +164,14 @@ def _pieces(text: str) -> list[str]:
     return pieces
 
 
-def write_workbook(path: Path, header: Sequence[str], lines: Callable[[], Iterable[Sequence[object]]]) -> None:
-    """Text stays text, and one that is too long for a cell goes on in columns at the right. `lines` is called twice."""
+def write_workbook(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
+    """Text stays text, and one that is too long for a cell goes on in columns at the right."""
     import openpyxl
 
     book, more, size = openpyxl.Workbook(write_only=True), dict.fromkeys(header, 0), 0
-    for line in lines():
+    kept = []
+    for line in lines:
+        kept.append(line)
         for name, value in zip(header, line, strict=True):
             # With its markup. A row's cells take so much that a sheet's limit on rows is never reached.
             text = "" if value is None else str(value)
@@ -190,7 +192,7 @@ def write_workbook(path: Path, header: Sequence[str], lines: Callable[[], Iterab
 
     added = [(name, number) for name in header for number in range(1, more[name] + 1)]
     sheet.append(list(map(cell, [*header, *(f"{name} (continued {number})" for name, number in added)])))
-    for line in lines():
+    for line in kept:
         cut = {name: _pieces(one) if isinstance(one, str) else [one] for name, one in zip(header, line, strict=True)}
         rest = (cut[name][number] if number < len(cut[name]) else None for name, number in added)
         sheet.append(list(map(cell, [*(pieces[0] for pieces in cut.values()), *rest])))

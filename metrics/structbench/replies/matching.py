@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..scoring.core.rows import Row
 from ..scoring.core.wording import some
 from .models import of_one_model
-from .prediction import Prediction, resolved
+from .prediction import NoReplies, Prediction, resolved
 from .selection import Selection
 
 # About this many bytes of replies stay in memory, since a pickle takes as long to make and read as a reply to parse.
@@ -81,22 +81,22 @@ class Matched:
     def check(self, files: Sequence[Path]) -> None:
         """Raises InputError, which names the files, if there is nothing to score."""
         names, dataset = ", ".join(map(str, files)), self.selection.dataset
-        if self.count and self.unknown and dataset is None:
+        if self.count and self.unknown and dataset is None and self.selection.rows is None:
             place = next(self._replies(self.unknown_ids[0])).place
             raise InputError(
                 f"{place}: this record holds no task, though others do; give it gold or a schema, or remove it"
             )
         if self.count:
             if self.selection.levels and next(self.rows(), None) is None:
-                raise InputError(f"{names} has no reply to a row of that --level; only the split challenge has levels")
+                raise NoReplies(f"{names} has no reply to a row of that --level; only the split challenge has levels")
         elif not self.unknown:
-            raise InputError(f"{names}: there are no replies in it; each record needs an id and a prediction")
+            raise NoReplies(f"{names}: there are no replies in it; each record needs an id and a prediction")
         elif dataset is None:
             raise InputError(
-                f"{names} does not hold its rows; name their dataset with --dataset, or add the columns schema and gold"
+                f"{names} does not hold its rows; name their dataset with --dataset or their gold with --gold, or add the columns schema and gold"
             )
         else:
-            raise InputError(
+            raise NoReplies(
                 f"{names}: none of its ids ({some(self.unknown_ids, 3)}) is in the chosen part of {dataset.name}; "
                 "check --dataset, --config and --split, and the seed that it was built with"
             )

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.paths import input_files
+from ..files.records import Readable
+from .answers import Answers
 from .columns import ColumnChoice
 from .prediction import Prediction
 from .readers import read_predictions
@@ -36,15 +38,20 @@ def of_one_model(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
         yield prediction
 
 
-def check_files(names: Sequence[Path], choice: ColumnChoice) -> None:
+def check_files(names: Sequence[Readable], choice: ColumnChoice, answers: Answers | None) -> None:
     """Files that name no model are of different ones if they answer the same row, unless they are named as shards."""
-    groups = {name: str(name.parent / _SHARD.sub("", name.name)) for name in names if name.is_file() or name.is_dir()}
+    groups: dict[Readable, str] = {
+        name: str(name.parent / _SHARD.sub("", name.name)) if isinstance(name, Path) else str(name)
+        for name in names
+        if not isinstance(name, Path) or name.is_file() or name.is_dir()
+    }
     if choice.model or len(set(groups.values())) < 2:
         return
-    answered: dict[str, tuple[str, Path]] = {}
+    answered: dict[str, tuple[str, Readable]] = {}
     for name, group in groups.items():
-        with input_files([name]) as files:
-            for found in (found for found in read_predictions(files, choice) if not found.reply.error):
+        with input_files([name], answers.is_folder if answers else None) as files:
+            every = answers.read(files) if answers else read_predictions(files, choice)
+            for found in (found for found in every if not found.reply.error):
                 origin, other = answered.setdefault(found.id, (found.model or group, name))
                 if origin != (found.model or group):
                     raise InputError(

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..data.tasks import NO_PROMPT, TaskReader
+from ..data.asked import NO_PROMPT
+from ..data.joining import id_text
+from ..data.tasks import TaskReader
 from ..data.upstream.table import rows_of_replies
-from ..files.records import Record, folded, match_columns
+from ..files.records import Readable, Record, folded, is_table, match_columns
 from ..files.spreadsheets import from_spreadsheet
 from ..scoring.core.objects import json_text
 from ..scoring.core.reply import NO_USAGE, Reply
@@ -24,7 +26,7 @@ log = logging.getLogger("structbench")
 Reader = Callable[[Record], Iterator[Prediction]]
 
 # The columns that say more about a reply, by their folded names.
-_BESIDE = ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
+BESIDE = ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
 # How a table says that there was no error.
 _NO_ERROR = ("", "false", "0", "none", "null", "nan")
 
@@ -33,12 +35,20 @@ _NO_ERROR = ("", "false", "0", "none", "null", "nan")
 class Reading:
     """One file, while it is read."""
 
-    path: Path
+    source: Readable
     choice: ColumnChoice
     # How many records had no id, and were given a number.
     numbered: int = 0
     columns_named: set[str] = field(default_factory=set)
     _first: dict[str, object] = field(default_factory=dict)
+
+    @cached_property
+    def path(self) -> Path:
+        return Path(str(self.source))
+
+    @cached_property
+    def is_table(self) -> bool:
+        return not self.path.is_dir() and is_table(self.source)
 
     def repeats(self, record: Record, key: str) -> bool:
         """lm-eval writes each reply once for every filter, and a results file once for every rule set."""
@@ -46,7 +56,7 @@ class Reading:
 
     @cached_property
     def jsonschemabench_row(self) -> Callable[[Record], Row] | None:
-        return rows_of_replies(self.path, ("json_schema", "unique_id"))
+        return rows_of_replies(self.source, ("json_schema", "unique_id"))
 
     def whole_row(self, name: str, fields: Record) -> Row | None:
         """One of our rows, if the record holds it beside the reply and no dataset is named."""
@@ -87,28 +97,28 @@ class NativeReader:
     def __init__(self, reading: Reading, names: list[str]) -> None:
         self._reading, choice = reading, reading.choice
         self._reply = choice.reply_column(names)
-        if "run" not in names and self._reply in names and self._reply not in reading.columns_named:
+        if self._reply in set(names) - reading.columns_named and not choice.is_obvious(self._reply, names):
             reading.columns_named.add(self._reply)
             log.info("%s: reading the replies from the column %r", reading.path, self._reply)
         self._is_results = {"signature", "rules", "reason"}.issubset(map(folded, names))
-        self._is_table = not self._is_results and {".json", ".jsonl", ".ndjson"}.isdisjoint(reading.path.suffixes)
+        self._is_table = not self._is_results and reading.is_table
         self._has_usage = "usage" in names or has_usage(map(_lower, names))
         by_fold = {folded(name): name for name in names if name != self._reply}
-        self._beside = {ours: by_fold[ours] for ours in _BESIDE if ours in by_fold}
+        self._beside = {ours: by_fold[ours] for ours in BESIDE if ours in by_fold}
         self._of_the_task = [name for name in names if name not in (self._reply, "usage", *self._beside.values())]
-        is_ours = choice.schema or "task_type" in names
-        self._upstream = None if is_ours else rows_of_replies(reading.path, self._of_the_task)
+        self._is_apart = choice.fields is not None and not self._is_results
+        is_ours = choice.given.schema or self._is_apart or "task_type" in names
+        self._upstream = None if is_ours else rows_of_replies(reading.source, self._of_the_task)
         self._id = None if self._upstream else choice.id_column(names)
-        self._tasks = TaskReader(reading.path, choice.schema) if choice.holds_tasks(names) else None
+        self._tasks = TaskReader(reading.source, choice.given.schema) if choice.holds_tasks(names) else None
 
     def _name(self, record: Record) -> str:
         if self._id is None:
             self._reading.numbered += 1
             return f"{self._reading.numbered:06}"
-        name = record[self._id]
-        if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
-            raise ValueError(f"the id is {name!r}; give each reply its row's id")
-        return str(name).strip()
+        if not (name := id_text(record[self._id])) and not self._is_apart:
+            raise ValueError(f"the id is {record[self._id]!r}; give each reply its row's id")
+        return name
 
     def _named_row(self, record: Record) -> tuple[str, Row | None]:
         """The reply's id, and its row if the record holds that."""
@@ -155,6 +165,7 @@ class NativeReader:
         model = record["run"].get("model") if isinstance(record.get("run"), dict) else beside.get("model")
         (name, row), value = self._named_row(record), record.get(self._reply)
         as_list = _as_list(value)
+        columns = {column: record[column] for column in self._of_the_task} if self._is_apart else None
         for reply in self._replies(record, beside):
             yield Prediction(
                 name,
@@ -162,6 +173,7 @@ class NativeReader:
                 model=str(model or "") or None,
                 constraint=beside.get("constraint") or None,
                 row=row,
+                columns=columns,
                 is_unchecked=self._tasks is not None and not self._upstream,
                 as_list=as_list,
                 is_cell=self._is_table and isinstance(value, str) and "run" not in record,

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..data.cells import Table, unpadded
 from ..errors import InputError
 from ..files.records import Record
 from ..scoring.core.objects import json_text
 from ..scoring.core.reply import Reply, Usage
 from ..scoring.core.rows import Row, column_text
-from ..scoring.core.values import Json
 from ..scoring.parse.responses import read_replies
-from ..scoring.schema.view import Place, view_of
+from ..scoring.schema.view import view_of
 from ..scoring.tasks.made_calls import whole_turn
 from ..scoring.tasks.table import TASK_TYPES, has_tools, wants_a_list
 
@@ -20,6 +20,19 @@ from ..scoring.tasks.table import TASK_TYPES, has_tools, wants_a_list
 _MARKS = re.compile(
     r'"(?:role|content|choices|candidates|finish_?[rR]eason|stop_?[rR]eason|generated_text)"(?=\s*:)|"error"'
 )
+
+
+class NoReplies(InputError):
+    """Nothing in a model's files can be scored."""
+
+
+class Bare(NamedTuple):
+    """A record that is itself the answer."""
+
+    record: Record
+    # What types its cells, if it is a row of a table, and whether Arrow has padded them.
+    table: Table | None
+    is_padded: bool
 
 
 class Prediction(NamedTuple):
@@ -46,6 +59,9 @@ class Prediction(NamedTuple):
     is_padded: bool = False
     # The prompt that it answered, where stored results say.
     prompt: str | None = None
+    # Until it is joined to gold that is kept apart: the columns of its record, and that record if it is the answer.
+    columns: Record | None = None
+    bare: Bare | None = None
 
 
 def charged(replies: list[Reply], given: Usage) -> list[Reply]:
@@ -70,20 +86,12 @@ def _stored_response(row: Row, cell: Reply) -> list[Reply]:
     return [] if any(reply.parsed for reply in replies) else charged(replies, cell.usage)
 
 
-def _unpadded(value: Json, place: Place) -> Json:
-    """Less the null members that the schema does not require."""
-    if isinstance(value, dict):
-        kept = (key for key in value if value[key] is not None or key in place.required)
-        return {key: _unpadded(value[key], place.member(key)) for key in kept}
-    return [_unpadded(item, place.item(n)) for n, item in enumerate(value)] if isinstance(value, list) else value
-
-
 def _replies(row: Row, prediction: Prediction) -> list[Reply]:
     reply = prediction.reply
     if prediction.as_list is not None and wants_a_list(row):
         return [reply._replace(text=prediction.as_list)] if prediction.as_list else []
     if prediction.is_padded and reply.parsed and "null" in reply.text and (schema := column_text(row, "schema")):
-        return [reply._replace(text=json_text(_unpadded(json.loads(reply.text), view_of(json.loads(schema)))))]
+        return [reply._replace(text=json_text(unpadded(json.loads(reply.text), view_of(json.loads(schema)))))]
     return (_stored_response(row, reply) if prediction.is_cell else []) or [reply]
 
 

@@ -1,11 +1,11 @@
 """Read replies from any of the files that users have. Each record's own fields tell its format."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial, reduce
-from pathlib import Path
 
 from ..errors import InputError
-from ..files.records import Record, read_records
+from ..files.records import IsHeader, Readable, Record, read_records
 from ..scoring.core.reply import Usage
 from . import harnesses
 from .columns import ColumnChoice
@@ -58,14 +58,22 @@ def _last_turn(turns: list[Prediction], repairs: int) -> Prediction:
     return last._replace(reply=last.reply._replace(usage=usage), turns=() if last.reply.error else tuple(stopped))
 
 
-def read_predictions(files: Iterable[Path], choice: ColumnChoice) -> Iterator[Prediction]:
-    predictions = (found for path in files for found in _all_predictions(path, choice))
-    if choice.model is None:
+def is_harness(record: Record) -> bool:
+    return any(fits(record) for fits, _ in _FORMATS)
+
+
+def of_model(predictions: Iterator[Prediction], model: str | None) -> Iterator[Prediction]:
+    """Those of this model, and those of no model, which are taken for its."""
+    if model is None:
         return predictions
-    return (found._replace(model=choice.model) for found in predictions if found.model in (None, choice.model))
+    return (found._replace(model=model) for found in predictions if found.model in (None, model))
 
 
-def _all_predictions(path: Path, choice: ColumnChoice) -> Iterator[Prediction]:
+def read_predictions(files: Iterable[Readable], choice: ColumnChoice) -> Iterator[Prediction]:
+    return of_model((found for path in files for found in _all_predictions(path, choice)), choice.model)
+
+
+def _all_predictions(path: Readable, choice: ColumnChoice) -> Iterator[Prediction]:
     reading, most = Reading(path, choice), 0
     # A run's records wait until its file is read, since later ones may be further turns. Only their replies are kept.
     conversations: dict[tuple[object, ...], list[Prediction]] = {}
@@ -96,5 +104,14 @@ def _all_predictions(path: Path, choice: ColumnChoice) -> Iterator[Prediction]:
     yield from (_last_turn(turns, most) for turns in conversations.values())
 
 
-def first_record(path: Path, choice: ColumnChoice) -> Record:
-    return next((record for _, record in read_records(path, choice.is_header)), {})
+def first_record(path: Readable, is_header: IsHeader) -> Record:
+    """Empty if there is none. Bare answers come in shapes that records do not, so a fault is left to their reader."""
+    with suppress(InputError):
+        return next((record for _, record in read_records(path, is_header)), {})
+    return {}
+
+
+def is_run(path: Readable) -> bool:
+    """Whether `run` wrote it."""
+    record = first_record(path, lambda names: "run" in names)
+    return isinstance(record.get("run"), dict) and "sample" in record

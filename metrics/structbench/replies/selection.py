@@ -8,13 +8,13 @@ from pathlib import Path
 from ..data import manifest
 from ..data.built_in import UPSTREAM
 from ..data.dataset import Dataset, Source, file_rows
-from ..data.inputs import TaskInputs
 from ..data.rows import own_id
 from ..errors import InputError
-from ..files.records import Record, read_records
+from ..files.records import Readable, Record, read_records
 from ..scoring.core.rows import Row, meta_of
 from .columns import ColumnChoice
-from .readers import first_record, read_predictions
+from .readers import read_predictions
+from .remembered import dataset_of_run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,12 @@ class Selection:
         if self.dataset is None:
             return []
         parts = [file for splits in self.dataset.files.values() for files in splits.values() for file in files]
-        return [Path(self.dataset.name), Path(self.dataset.name, manifest.NAME), *map(Path, parts)]
+        return [
+            Path(self.dataset.name),
+            Path(self.dataset.name, manifest.NAME),
+            *self.dataset.inputs,
+            *map(Path, parts),
+        ]
 
     def own_ids(self, has_reply: Callable[[str], bool]) -> dict[str, str]:
         """From our ids to those of the file that a config came from, for each config that the replies name in that way."""
@@ -84,22 +89,27 @@ def rows_of_runs(dataset: Dataset, runs: Iterable[Record]) -> list[Row]:
 
 
 def select(
-    files: Sequence[Path], dataset: Source | None, given: TaskInputs, wanted: Selection, choice: ColumnChoice
+    files: Sequence[Readable], dataset: Source | None, run: Record, wanted: Selection, choice: ColumnChoice
 ) -> tuple[Selection, ColumnChoice]:
     """The wanted selection with its dataset, and how the files are then read.
 
-    Where no dataset is named, a file that `run` wrote names its own, and another may hold its rows. Failing both, configs
-    are those of the benchmarks.
+    `run` is what the files remember, if `run` wrote them. Where no dataset is named, such a file names its own, and
+    another may hold its rows. Failing both, configs are those of the benchmarks.
     """
+    given = choice.given
     if dataset is not None:
-        return replace(wanted, dataset=Dataset(dataset, given)), choice
-    holding = replace(choice, with_tasks=True, schema=given.schema)
-    run = first_record(files[0], holding).get("run")
-    if not isinstance(run, dict) or not isinstance(run.get("dataset"), str):
-        if wanted.configs and not any(found.row for found in itertools.islice(read_predictions(files, holding), 1)):
-            return replace(wanted, dataset=Dataset(UPSTREAM)), choice
-        return wanted, holding
-    own = Dataset(run["dataset"], given.over(run))
+        return replace(wanted, dataset=Dataset(dataset, given.over(run) if run else given)), choice
+    if not isinstance(run.get("dataset"), str):
+        holding = replace(choice, with_tasks=True)
+        if not (wanted.configs or wanted.split):
+            return wanted, holding
+        if not files or any(found.row for found in itertools.islice(read_predictions(files, holding), 1)):
+            flag, source = "--config" if wanted.configs else "--split", files[0] if files else "--gold"
+            raise InputError(
+                f"{flag} chooses a part of a dataset, and the rows come from {source}; drop it, or add --dataset"
+            )
+        return (replace(wanted, dataset=Dataset(UPSTREAM)), choice) if wanted.configs else (wanted, holding)
+    own = dataset_of_run(run, given)
     if wanted.configs or wanted.split:
         of_the_run = run.get("configs") or ["all"] if own.name == UPSTREAM else ()
         return replace(wanted, dataset=own, configs=wanted.configs or of_the_run), choice

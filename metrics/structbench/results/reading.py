@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files.records import Record, folded, read_records
+from ..files.records import Readable, Record, folded, read_records
 from ..files.spreadsheets import from_spreadsheet
 from ..scoring.core.findings import Finding
 from ..scoring.core.version import RULE_SETS
@@ -89,9 +89,10 @@ def _result(record: Record, from_csv: bool) -> Result:
     return Result(**{"subset": fields["task_type"], **fields}, metrics=_metrics(record))
 
 
-def read_results(path: Path) -> Iterator[Result]:
+def read_results(path: Readable) -> Iterator[Result]:
     """Of any format that a release has written, in the file's order. Only a row's first line holds its task."""
-    from_csv, schema = path.suffix.lower() not in (".jsonl", ".ndjson", ".parquet"), None
+    exact, schema = (".jsonl", ".ndjson", ".parquet", ".xlsx"), None
+    from_csv = isinstance(path, Path) and path.suffix.lower() not in exact
     for place, record in read_records(path, is_results):
         try:
             result = _result(record, from_csv)

@@ -1,4 +1,4 @@
-"""Write results as JSON Lines, CSV or Parquet."""
+"""Write results as JSON Lines, CSV, xlsx or Parquet."""
 
 import csv
 import itertools
@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..files import atomic
 from ..files.records import Record
 from ..files.spreadsheets import for_spreadsheet
+from ..files.workbooks import write_workbook
 from ..scoring.core.reply import Reply
 from ..scoring.parse.responses import as_message
 from .record import COLUMNS, JSON_COLUMNS, NUMBERS, TASK_COLUMNS, Result
@@ -96,12 +97,23 @@ def _write_json_lines(path: Path, results: Iterable[Result], metrics: Sequence[s
         file.writelines(_json_text(record) + "\n" for record in _records(results, repeats_schemas=False))
 
 
-_WRITERS = {".jsonl": _write_json_lines, ".ndjson": _write_json_lines, ".csv": _write_csv, ".parquet": _write_parquet}
+def _write_workbook(path: Path, results: Iterable[Result], metrics: Sequence[str]) -> None:
+    lines = (_cells(record, metrics) for record in _records(results, repeats_schemas=False))
+    write_workbook(path, [*COLUMNS, *metrics], lines)
+
+
+_WRITERS = {
+    ".xlsx": _write_workbook,
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}
 
 
 def check_path(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path}: end the name in .jsonl, .csv or .parquet to choose the format")
+        raise InputError(f"{path}: end the name in .jsonl, .csv, .xlsx or .parquet to choose the format")
 
 
 def write_results(path: Path, results: Iterable[Result], metrics: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from structbench.files.display import table
 from structbench.scoring.core.version import RULE_SETS
 
 from .. import options
-from ..terminal import say
+from ..terminal import say, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from structbench.api import render_file
+    from structbench.api.rendering import render_file
 
     file = args.file or args.input_path
     if file is None:
         raise InputError("name a file of replies: structbench render FILE --img_output_path DIR")
     rendered = render_file(file, progress=True, **options.keywords(args, "file", "input_path"))
-    print(table(["visual rows", "count"], rendered.outcomes.most_common()))
+    show(table(["visual rows", "count"], rendered.outcomes.most_common()))
     for detail in rendered.absent:
         say(f"no_renderer: {detail}")
     say(f"Saved {rendered.saved:,} pictures in {args.img_output_path}")

@@ -10,12 +10,12 @@ from ..terminal import print_results, verdict
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", type=Path, nargs="*", metavar="FILE", help="replies, or stored results; several are scored as one")
+    add("files", type=Path, nargs="*", metavar="FILE", help="replies, bare answers or stored results; several are scored as one")
     reading = options.add_file_options(parser)
     options.add_model(reading)
     options.add_rules(parser)
     add("--fields", action="store_true", help="add a line for each field of gold, under strict rules")
-    add("--out", type=Path, metavar="FILE", help="store the results: .jsonl, .csv or .parquet")
+    add("--out", type=Path, metavar="FILE", help="store the results: .jsonl, .csv, .xlsx or .parquet")
     add("--json", action="store_true", help="print the summary as JSON, and nothing else")
     add("--baselines", action=argparse.BooleanOptionalAction, help="default: in the table, but not with --json")
     gates = parser.add_argument_group("gates")
@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     names = [*args.files, *filter(None, [args.input_path])]
     if not names:
-        raise InputError("name a file of replies: structbench score FILE --dataset DIR_OR_HUB_ID")
+        raise InputError("name a file of replies: structbench score FILE --gold GOLD, or --dataset DIR_OR_HUB_ID")
     own = ("files", "input_path", "json", "baselines", "fields", "fail_under", "max_unscored")
     if args.fields and args.rules and set(args.rules) == {"published"}:
         raise InputError("--fields counts under strict rules; drop --rules published")

@@ -1,0 +1,114 @@
+"""Pairs replies with gold that is kept apart from them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..data.asked import NO_PROMPT
+from ..data.cells import unpadded
+from ..data.checks import check_task
+from ..data.gold import Gold, schema_view, without_ids
+from ..data.joining import Join, ids_of, join
+from ..data.listings import Item, Listing, is_field, usual_ids
+from ..data.literals import parsed
+from ..data.problems import Problems
+from ..data.tasks import make_task
+from ..errors import InputError
+from ..scoring.core.objects import json_text
+from ..scoring.core.rows import Row
+from .answers import Answers
+from .matching import Matched
+from .models import of_one_model
+from .prediction import NoReplies, Prediction
+from .selection import Selection
+
+
+def _by_record(predictions: Iterable[Prediction]) -> list[list[Prediction]]:
+    """The samples that one record holds, or that a harness gave one id."""
+    groups: dict[int | str, list[Prediction]] = {}
+    for one in of_one_model(predictions):
+        groups.setdefault(one.id if one.columns is None else id(one.columns), []).append(one)
+    return list(groups.values())
+
+
+def _item(said: Prediction) -> Item:
+    return Item(said.place, {}, said.id) if said.columns is None else Item(said.place, said.columns)
+
+
+def _as_answer(said: Prediction, row: Row, ids: Sequence[str]) -> Prediction:
+    """A bare record less its ids, and with its cells typed. Raises ValueError."""
+    if said.bare is None or said.reply.error:
+        return said
+    (record, table, is_padded), root = said.bare, schema_view(row["schema"])
+    answer: object = (kept := without_ids(record, ids, root))
+    if table:
+        answer = table.answer(kept, root, parsed(row["gold"] or "null", python=False))
+    answer = unpadded(answer, root) if is_padded else answer
+    return said._replace(reply=said.reply._replace(text=json_text(answer), parsed=True)) if answer != record else said
+
+
+def _row(name: str, gold: Gold, said: Prediction | None, schema: str | None, problems: Problems) -> Row | None:
+    own: Row = (said and (said.row or (None if said.bare else said.columns))) or {}
+    try:
+        schema, text = gold.task(own.get("schema") or schema)
+    except ValueError as error:
+        problems.refuse(str(error).removeprefix(f"{gold.item.place}: "), gold.item.place)
+        return None
+    task = make_task(own.get("prompt") or NO_PROMPT, schema, text, None, None, {})
+    return task.row(name, "tasks", "own") if check_task(task, gold.item.place, problems) else None
+
+
+def _partners(left: Listing, right: Listing, answers: Answers, problems: Problems) -> Join:
+    try:
+        by = join(left, right, answers.given.id_column, schema_view(answers.given.schema).keys, problems)
+        if set(by.partners) == {None}:
+            problems.raise_refusals()
+    except InputError as error:
+        raise NoReplies(*error.args) from None
+    return by
+
+
+def with_gold(
+    predictions: Iterable[Prediction], names: Sequence[object], answers: Answers, selection: Selection
+) -> Matched:
+    """The rows are the dataset's, or else one for each record of gold, whose ids do not depend on the replies."""
+    groups, problems, gold, source = _by_record(predictions), Problems(), answers.gold, ", ".join(map(str, names))
+    if not groups:
+        raise NoReplies(f"{source}: there are no replies in it")
+    left = Listing(name=source, items=[_item(group[0]) for group in groups])
+    rows: list[Row | None]
+    if dataset := selection.dataset:
+        rows = list(tasks := dataset.sample(selection.configs, selection.split, None))
+        column, is_folder = answers.given.id_column or "id", Path(dataset.name).is_dir()
+        items = [Item(dataset.name, {column: row["id"]}, row["id"] if is_folder else None) for row in tasks]
+        by = _partners(left, Listing(name=dataset.name, items=items), answers, problems)
+    else:
+        row_ids, right = gold.names(), gold.listing
+        if not {group[0].id for group in groups}.isdisjoint(row_ids) and not (gold.id_column or right.is_named):
+            # These are the ids that we gave that gold, as stored results have them.
+            right = replace(
+                right, items=[Item(one.place, {}, name) for one, name in zip(right.items, row_ids, strict=True)]
+            )
+        by = _partners(left, right, answers, problems)
+        first = {number: group[0] for number, group in zip(by.partners[::-1], groups[::-1], strict=True)}
+        golds = enumerate(zip(row_ids, gold.golds(by, schema_view(answers.given.schema)), strict=True))
+        rows = [_row(name, one, first.get(n), answers.given.schema, problems) for n, (name, one) in golds]
+    # An id that gold has no field for only says which task an answer is for.
+    ids = [name for name in usual_ids(left.columns) if not is_field(name, gold.fields)][:1]
+    ids += filter(None, (by.left, by.right, gold.id_column))
+    known, counts, paired = {row["id"] for row in rows if row}, Counter(by.partners), []
+    for group, name, number in zip(groups, ids_of(left, by.left), by.partners, strict=True):
+        for said in (one._replace(row=None) for one in group):
+            if number is None:
+                paired.append(said._replace(id=f"{name} (no gold)" if name in known else name))
+            elif row := rows[number]:
+                try:
+                    paired.append(_as_answer(said, row, ids)._replace(id=row["id"], bare=None, columns=None))
+                except ValueError as error:
+                    problems.refuse(str(error), said.place)
+        if number is not None and counts[number] > 1 and "sample" not in left.columns:
+            problems.notice(f"{source} has several answers for these ids, which count as samples", case=name)
+    problems.raise_refusals()
+    problems.log_notices()
+    return Matched(paired, replace(selection, rows=[row for row in rows if row]))
