@@ -130,7 +130,14 @@ def test_the_commands_take_bare_answers_and_say_that_they_join_by_position():
 
 @pytest.mark.parametrize(
     ("ours", "theirs"),
-    [("inv1.pdf", "inv1"), ("scans/inv1.pdf", "inv1"), ("inv1", "C:\\scans\\inv1.PDF"), (7, "7"), ("7", 7.0), ("7.0", 7)],
+    [
+        ("inv1.pdf", "inv1"),
+        ("scans/inv1.pdf", "inv1"),
+        ("inv1", "C:\\scans\\inv1.PDF"),
+        (7, "7"),
+        ("7", 7.0),
+        ("7.0", 7),
+    ],
 )
 def test_ids_meet_by_stem_and_by_number(ours, theirs):
     answers, gold = [{"id": "x", "n": 2}, {"id": ours, "n": 1}], [{"file": theirs, "n": 1}, {"file": "x", "n": 2}]
@@ -174,7 +181,9 @@ def test_all_problems_of_gold_are_listed_at_once():
     gold = [{"id": name, "gold": text} for name, text in zip("aabc ", ["{}", "{}", "{'n': }", "", "{}"], strict=True)]
     write_lines(Path("g.jsonl"), gold)
     done = run("score", dump("a.json", [{"id": "a", "n": 1}]), "--gold", "g.jsonl")
-    assert done.refused("more than once", "line 3: the gold is neither", "line 4: the gold is empty", "line 5: a record")
+    assert done.refused(
+        "more than once", "line 3: the gold is neither", "line 4: the gold is empty", "line 5: a record"
+    )
 
 
 def test_ids_on_one_side_and_repeated_answers_are_named():
@@ -195,7 +204,9 @@ def test_the_id_is_not_scored_whether_the_schema_requires_or_forbids_it(required
     assert (found["1"] == 1, found["2"] == 1) == (not required, required)
 
 
-@pytest.mark.parametrize("name", ["output", "content", "text", "error", "model", "prediction", "answer", "cost", "role"])
+@pytest.mark.parametrize(
+    "name", ["output", "content", "text", "error", "model", "prediction", "answer", "cost", "role"]
+)
 def test_a_column_that_gold_has_too_is_a_field(name):
     gold = [{"id": "a", name: "x", "n": 1}, {"id": "b", name: "y", "n": 2}]
     assert values([gold[0], gold[1] | {name: "z"}], gold) == {"a": 1, "b": 0.5}
@@ -204,7 +215,10 @@ def test_a_column_that_gold_has_too_is_a_field(name):
 def test_what_a_bare_record_says_of_its_request_is_no_field():
     answers = [{"id": "a", "model": "m", "latency": 2, "n": 1}, {"id": "b", "model": "m", "latency": 4, "error": "500"}]
     results = structbench.score_files(answers, gold={"a": {"n": 1}, "b": {"n": 2}})
-    assert [(one.model, one.latency, one.reason) for one in results.records()] == [("m", 2, "ok"), ("m", 4, "api_error")]
+    assert [(one.model, one.latency, one.reason) for one in results.records()] == [
+        ("m", 2, "ok"),
+        ("m", 4, "api_error"),
+    ]
 
 
 def test_lists_are_answers_too():
@@ -230,7 +244,9 @@ def test_stored_results_are_scored_again_with_other_gold(form):
     before = run("score", "r.jsonl", "--json").json()["strict"]["score"]
     file("g.json", dict(reversed(GOLD.items())))
     assert run("score", "r.jsonl", "--gold", "g.json", "--json").json()["strict"]["score"] == pytest.approx(before)
-    assert run("score", "r.jsonl", "--gold", file("h.json", ONE_WRONG), "--json").json()["strict"]["score"] == 1 > before
+    assert (
+        run("score", "r.jsonl", "--gold", file("h.json", ONE_WRONG), "--json").json()["strict"]["score"] == 1 > before
+    )
     assert run("score", "r.jsonl", "--prompt", "x").refused("holds results", "--prompt")
 
 

@@ -61,9 +61,10 @@ class FileSettings:
     def select(self, files: Sequence[Readable]) -> tuple[Selection, ColumnChoice, Scoring]:
         """The rows, and how the files are read and scored. What a run remembers applies where the options are silent."""
         anew = [*self.given.stored(), *self.scoring.field_rules.stored(), *[ROWS] * (self.dataset is not None)]
-        run = remembered_run(files[0], anew) if files else {}
+        runs = [path for path in files if is_run(path)]
+        run = remembered_run(runs[0], anew) if runs else {}
         selection, choice = select(files, self.dataset, run, self.wanted, self.columns)
-        if selection.dataset and (runs := [path for path in files if is_run(path)]):
+        if selection.dataset and runs:
             from ..runner.changed_rows import paired
 
             selection, choice = paired(runs, selection, choice)

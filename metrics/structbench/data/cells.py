@@ -63,7 +63,7 @@ def _days(text: str) -> dict[str, str]:
 class Table:
     """What a table's cells say about how the others are written."""
 
-    # Whether text may stand for a number, a truth value or a date. It does not in answers whose table has such types.
+    # Whether text may stand for a number, a truth value or a date. In a table that has such types, only gold's does.
     is_text: bool = True
     # For each column, the decimal marks and the orders of day and month that one of its cells cannot do without.
     _habits: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -130,7 +130,8 @@ class Table:
             return data
         if like is ABSENT and place.types and types <= {"array", "object", "null"} and cell.strip() != "null":
             raise ValueError(f"the cell {show(cell)} in the column {column!r} is no list or object; write it as JSON")
-        if not self.is_text or place.offers(str(cell)) or (cell == like and "string" in types):
+        is_typed = not self.is_text and (like is not ABSENT or not place.types)
+        if is_typed or place.offers(str(cell)) or (cell == like and "string" in types):
             return str(cell)
         if like is ABSENT and (not place.types or "string" in types) and not form:
             # Nothing says which was meant, so an answer may give either.

@@ -21,6 +21,7 @@ from .joining import Join, ids_of, join
 from .listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
 from .literals import parsed
 from .problems import Problems
+from .schemas import gold_text
 
 _GOLD_NAMES = [folded(name) for name in "gold ground_truth expected expected_output gold_answer".split()]
 # An answer may well have a field of such a name, so these are the gold column only where they hold objects.
@@ -95,6 +96,15 @@ def _gold_column(listing: Listing, chosen: str | None, root: Place) -> str | Non
     return next(iter(found_all), None)
 
 
+def table_of(listing: Listing) -> Table | None:
+    if not listing.is_table:
+        return None
+    records = [item.record for item in listing.items]
+    table = Table(is_text=all(isinstance(cell, str | None) for record in records for cell in record.values()))
+    table.learn(records)
+    return table
+
+
 class GoldSet:
     """All that `--gold` holds."""
 
@@ -104,8 +114,7 @@ class GoldSet:
         if not self.listing.items:
             raise InputError(f"{self.listing.name} holds no gold; give records, a table or a folder of NAME.json files")
         self.column = _gold_column(self.listing, given.gold_column, root)
-        self.table = Table()
-        self.table.learn(item.record for item in self.listing.items if self.listing.is_table)
+        self.table = table_of(self.listing)
         values = (item.record.get(self.column) if self.column else item.value for item in self.listing.items)
         answers = [parsed(value, python=True) if isinstance(value, str) else value for value in values]
         self.has_lists = isinstance(answers[0], list)
@@ -152,7 +161,7 @@ class Gold:
             return str(value) if is_text else data
         if isinstance(value, dict) and not column:
             value = without_ids(value, self.ids, root)
-            value = self.source.table.answer(value, root) if listing.is_table else value
+            value = self.source.table.answer(value, root) if self.source.table else value
         return unpadded(value, root) if listing.is_padded else value
 
     def task(self, schema: str | None) -> tuple[str | None, str]:
@@ -161,7 +170,8 @@ class Gold:
             if schema is None and self.source.column and (own := self.item.record.get("schema")):
                 schema = own if isinstance(own, str) else restored_json(own)
             root = schema_view(schema)
-            gold = restored_json(self._value(root))
+            value = self._value(root)
+            gold = json_text(value) if isinstance(value, str) else gold_text(value, schema)
         except ValueError as error:
             raise ValueError(f"{self.item.place}: {error}") from None
         asked = tuple(str(column_path(name, root)[0]) for name in self.ids if _is_asked(name, root))

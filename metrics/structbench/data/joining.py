@@ -161,7 +161,7 @@ def join(left: Listing, right: Listing, chosen: str | None, fields: Collection[s
     for name, others in met.items():
         rival = owners.setdefault(others[0], name) if others else name
         if len(others) > 1 or (rival != name and _steps(rival) != _steps(name)) or (rival != name and left.is_named):
-            case = some(list(dict.fromkeys([name, rival, *others])))
+            case = some(list(dict.fromkeys([name, rival, *sorted(others)])))
             problems.refuse("these ids could stand for each other", remedy="Spell each alike on both sides", case=case)
     spare = {_rough(name): name for name in theirs if name and name not in owners}
     for name in (name for name, others in met.items() if not others and _rough(name) in spare):

@@ -144,7 +144,7 @@ def workbook_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iter
             titles = ", ".join(sheet.title for sheet in chosen)
             if len({frozenset({*sheet.header, ""}) for sheet in chosen}) > 1:
                 raise InputError(f"{path}: the sheets {titles} have different columns; hide or remove all but one")
-            if len(sheets) > 1:
+            if len(sheets) > 1 and chosen[0].is_known:
                 log.warning("%s has %d sheets, and these are read: %s", path, len(sheets), titles)
             for sheet in chosen:
                 yield from sheet.records()

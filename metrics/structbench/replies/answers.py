@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ..data.cells import Table
-from ..data.gold import GoldSet
+from ..data.gold import GoldSet, table_of
 from ..data.joining import id_text
 from ..data.listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
 from ..data.literals import parsed
@@ -18,9 +17,11 @@ from ..scoring.core.reply import Reply
 from ..scoring.core.values import is_empty
 from ..scoring.parse.messages import has_usage
 from .columns import ColumnChoice
-from .native import BESIDE, NativeReader, Reading, samples
+from .native import NativeReader, Reading, samples
 from .prediction import Bare, NoReplies, Prediction
 from .readers import is_harness, of_model, read_predictions
+
+_ABOUT = ("model", "error", "finishreason", "usage", "sample")
 
 
 class Answers:
@@ -55,54 +56,53 @@ class Answers:
         listing = read_listing(path, self.gold.fields, gold=False)
         if not listing.items:
             raise NoReplies(f"{path} holds no answers; give records, a table or a folder of NAME.json files")
-        columns = listing.columns
-        if not listing.is_named and (is_harness(listing.items[0].record) or choice.has_replies(columns)):
+        if not listing.is_named and (is_harness(listing.items[0].record) or choice.has_replies(listing.columns)):
             yield from read_predictions([path], choice)
             return
-        table = Table(
-            is_text=all(isinstance(cell, str | None) for item in listing.items for cell in item.record.values())
-        )
-        table.learn(item.record for item in listing.items if listing.is_table)
-        # What every record says about its request, and gold has no field for, is no part of an answer.
-        others = [name for name in columns if not is_field(name, self.gold.fields)]
-        about = [name for name in others if folded(name) in (*BESIDE, "usage", "sample") or has_usage([name.lower()])]
-        about = [name for name in about if folded(name) not in ("reasoning", "toolcalls", "constraint")]
-        about = [name for name in about if folded(name) == "error" or all(name in one.record for one in listing.items)]
-        reading = Reading(path, choice)
+        reader = _BareReader(Reading(path, choice), listing)
         for number, item in enumerate(listing.items):
             try:
-                yield from self._bare(reading, item, listing, table, about, number)
+                yield from reader.read(item, number)
             except ValueError as error:
                 raise InputError(f"{item.place}: {error}") from None
 
-    def _bare(
-        self, reading: Reading, item: Item, listing: Listing, table: Table, about: list[str], number: int
-    ) -> Iterator[Prediction]:
+
+class _BareReader:
+    def __init__(self, reading: Reading, listing: Listing) -> None:
+        self._reading, self._listing, self._table = reading, listing, table_of(listing)
+        columns, choice = listing.columns, reading.choice
+        self._ids = [name for name in (choice.given.id_column, *usual_ids(columns)) if name in columns]
+        self._fields = {name for name in columns if is_field(name, choice.fields or ()) and name not in self._ids}
+        # What every record says about its request, and gold has no field for, is no part of an answer.
+        self._about = [
+            name
+            for name in columns
+            if name not in self._fields and (folded(name) in _ABOUT or has_usage([name.lower()]))
+            if folded(name) == "error" or all(name in item.record for item in listing.items)
+        ]
+        plain = Reading(reading.source, ColumnChoice(prediction="prediction", fields=frozenset()))
+        self._read_about = NativeReader(plain, ["prediction", *self._about])
+
+    def _responses(self, record: Record) -> list[Prediction]:
+        """The replies in a record that has none of an answer's fields, such as a provider's whole response."""
+        if not record or self._listing.is_table or not self._fields.isdisjoint(record):
+            return []
+        if self._reading.choice.has_replies(list(record)) and not record.keys() & {"role", "choices", "usage"}:
+            return list(NativeReader(self._reading, list(record))(record))
+        return [Prediction("", reply) for reply in samples(record) if not reply.parsed and not reply.error]
+
+    def read(self, item: Item, number: int) -> Iterator[Prediction]:
         record = item.record
-        ids = [*usual_ids(record), self.given.id_column]
-        name = item.name or next((id_text(record[one]) for one in ids[::-1] if one in record), f"#{number}")
-        said = Prediction(name, place=item.place, columns=None if item.name else record)
-        if record and not any(is_field(key, self.gold.fields) for key in record if key not in ids):
-            if listing.is_named and self.choice.has_replies(list(record)):
-                yield from (one._replace(id=name, place=item.place, columns=None) for one in _native(reading, record))
-                return
-            if not (replies := samples(record))[0].parsed and not listing.is_table:
-                yield from (said._replace(reply=reply) for reply in replies)
-                return
-        answer = {key: cell for key, cell in record.items() if key not in about}
-        is_blank = all(is_empty(cell) for key, cell in answer.items() if key not in ids)
-        beside = {key: record[key] for key in about if key in record and (is_blank or folded(key) != "error")}
-        if isinstance(item.value, str | None):
-            reply = Reply(item.value or "")
-        else:
-            reply = Reply(item.text or json_text(item.value), parsed=not item.text)
-        (found,) = _native(reading, {"prediction": None, **beside})
-        bare = Bare(answer, table if listing.is_table else None, listing.is_padded) if record else None
-        if bare and answer != record:
-            reply = Reply(json_text(answer), parsed=True)
-        whole = found.reply._replace(text=reply.text, parsed=reply.parsed)
-        yield said._replace(reply=found.reply if found.reply.error else whole, model=found.model, bare=bare)
-
-
-def _native(reading: Reading, record: Record) -> Iterator[Prediction]:
-    return NativeReader(reading, list(record))(record)
+        answer = {name: cell for name, cell in record.items() if name not in self._about}
+        if not (found := self._responses(record)):
+            about = {name: record.get(name) for name in self._about}
+            has_values = not all(is_empty(cell) for name, cell in answer.items() if name not in self._ids)
+            (said,) = self._read_about({"prediction": "?" if has_values or not record else None, **about})
+            if isinstance(item.value, str | None) or (item.text and answer == record):
+                reply = said.reply._replace(text=item.text or item.value or "")
+            else:
+                reply = said.reply._replace(text=json_text(answer if record else item.value), parsed=True)
+            bare = Bare(answer, self._table, self._listing.is_padded) if record else None
+            found = [Prediction("", said.reply if reply.error else reply, said.model, bare=bare)]
+        name = item.name or next((id_text(record[one]) for one in self._ids if one in record), f"#{number}")
+        return (one._replace(id=name, place=item.place, columns=None if item.name else record) for one in found)

@@ -26,7 +26,7 @@ log = logging.getLogger("structbench")
 Reader = Callable[[Record], Iterator[Prediction]]
 
 # The columns that say more about a reply, by their folded names.
-BESIDE = ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
+_BESIDE = ("error", "finishreason", "constraint", "toolcalls", "reasoning", "model")
 # How a table says that there was no error.
 _NO_ERROR = ("", "false", "0", "none", "null", "nan")
 
@@ -104,7 +104,7 @@ class NativeReader:
         self._is_table = not self._is_results and reading.is_table
         self._has_usage = "usage" in names or has_usage(map(_lower, names))
         by_fold = {folded(name): name for name in names if name != self._reply}
-        self._beside = {ours: by_fold[ours] for ours in BESIDE if ours in by_fold}
+        self._beside = {ours: by_fold[ours] for ours in _BESIDE if ours in by_fold}
         self._of_the_task = [name for name in names if name not in (self._reply, "usage", *self._beside.values())]
         self._is_apart = choice.fields is not None and not self._is_results
         is_ours = choice.given.schema or self._is_apart or "task_type" in names

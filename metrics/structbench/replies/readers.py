@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
+from pathlib import Path
 
 from ..errors import InputError
 from ..files.records import IsHeader, Readable, Record, read_records
+from ..files.workbooks import is_workbook
 from ..scoring.core.reply import Usage
 from . import harnesses
 from .columns import ColumnChoice
@@ -113,5 +115,5 @@ def first_record(path: Readable, is_header: IsHeader) -> Record:
 
 def is_run(path: Readable) -> bool:
     """Whether `run` wrote it."""
-    record = first_record(path, lambda names: "run" in names)
-    return isinstance(record.get("run"), dict) and "sample" in record
+    is_sheet = isinstance(path, Path) and is_workbook(path)
+    return not is_sheet and isinstance(first_record(path, lambda names: "run" in names).get("run"), dict)
