@@ -119,7 +119,7 @@ def test_the_commands_take_bare_answers_and_say_that_they_join_by_position():
     dump("a.json", list(GOLD.values())), dump("b.json", list(ONE_WRONG.values()))
     done = run("score", "b.json", *options, "--fields")
     assert done.status == 0 and "by position" in done.err and "vendor.zip" in done.out
-    (pair,) = run("compare", "a.json", "b.json", *options, "--json").json()["pairs"]
+    (pair,) = run("compare", "a.json", "b.json", *options, "--json").json()["comparisons"]
     assert pair["overall"]["n"] == 3
     assert run("report", "b.json", *options).status == 0 and "1201" in Path("report.html").read_text()
     assert run("leaderboard", "a.json", "b.json", dump("empty.json", []), *options).status == 0

@@ -18,6 +18,7 @@ from ..results.repricing import repriced
 from ..results.results import Results, load_results
 from ..results.scoring import score_matched
 from ..scoring.core.rows import Row, is_own
+from ..scoring.tasks.table import has_tools
 from ..visual.options import vision_for
 from .settings import FileSettings
 
@@ -36,6 +37,10 @@ def are_scored_again(settings: FileSettings) -> bool:
     return any(name in settings.named for name in _SCORE_AGAIN)
 
 
+def _is_plain(row: Row) -> bool:
+    return is_own(row) and not has_tools(row)
+
+
 def _scored_again(stored: Results, settings: FileSettings) -> Results:
     given, rows, name = settings.given, dict[str, Row](), stored.files[0]
 
@@ -43,8 +48,11 @@ def _scored_again(stored: Results, settings: FileSettings) -> Results:
         for result in stored.records(stored.rules[-1]):
             if not (result.has_task or (given.gold is not None and given.schema)):
                 raise InputError(f"{name} holds results without their tasks; add --dataset to score them again")
-            if (given.schema or given.gold is not None) and result.has_task and not is_own(result.row):
-                raise InputError(f"{name} holds a benchmark's results; --schema and --gold are for your own tasks")
+            if (given.schema or given.gold is not None) and result.has_task and not _is_plain(result.row):
+                raise InputError(
+                    f"{name} holds the results of a benchmark or of tool calls; "
+                    "drop --schema and --gold, or add --dataset to score them again"
+                )
             row = rows.setdefault(result.id, {**result.row, "schema": given.schema or result.schema})
             if said := as_joined(result).prediction:
                 yield said._replace(place=f"{name}, id {result.id}", row=row)

@@ -134,7 +134,7 @@ def read_listing(source: object, fields: Collection[str], *, gold: bool) -> List
         listing.items = [Item(f"{readable}, {place}", _less_index(record)) for place, record in records]
         listing.is_table, listing.is_padded = True, is_columnar(readable)
     elif isinstance(readable, Held):
-        listing.items = [Item(f"{readable}, row {n}", value) for n, value in enumerate(readable, 1)]
+        listing.items = [Item(f"{readable}, row {n}", value) for n, value in enumerate(readable.values, 1)]
     else:
         listing = _json_listing(readable, fields)
     return listing

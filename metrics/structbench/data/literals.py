@@ -6,12 +6,15 @@ from contextlib import suppress
 
 from ..scoring.core.values import ABSENT
 
+# Python's parser takes about a hundred times a text's size in memory.
+_LONGEST_LITERAL = 1_000_000
+
 
 def parsed(text: str, *, python: bool) -> object:
     """ABSENT for text that is neither. Nothing in it is run."""
     with suppress(ValueError, RecursionError):
         return json.loads(text)
-    if python:
+    if python and len(text) <= _LONGEST_LITERAL:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return json.loads(json.dumps(ast.literal_eval(text.strip())))
     return ABSENT

@@ -1,6 +1,6 @@
 """Records that a caller holds in memory, in the form in which a file's records are read."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,8 @@ class Held:
     """Stands wherever the path of a file of records does."""
 
     name: str
-    source: Callable[[], Iterable[Any]]
+    # It can be gone through any number of times.
+    values: Iterable[Any]
     # Whether they came from a table, where every record has every column.
     is_table: bool = False
     # Whether that table was Arrow's, which also gives each nested object the other rows' keys as nulls.
@@ -22,10 +23,6 @@ class Held:
 
     def __str__(self) -> str:
         return self.name
-
-    def __iter__(self) -> Iterator[Any]:
-        for value in map(plain_object, self.source()):
-            yield {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
 
 
 def _cell(value: Any) -> Any:
@@ -52,12 +49,14 @@ def is_frame(given: object) -> bool:
     return hasattr(type(given), "columns") or hasattr(given, "features")
 
 
-def _dataset_rows(dataset: Any) -> Iterable[Any]:
-    """Pictures and PDFs stay as their bytes, and only a few are in memory at once."""
-    if "decode=" not in repr(dataset.features):
-        yield from dataset.with_format(None)
-    else:
-        yield from (row for batch in dataset.with_format("arrow").iter(batch_size=16) for row in batch.to_pylist())
+@dataclass(frozen=True)
+class _Undecoded:
+    """A Dataset's rows with their pictures and PDFs as bytes, of which only a few are in memory at once."""
+
+    dataset: Any
+
+    def __iter__(self) -> Iterator[Any]:
+        return (row for batch in self.dataset.with_format("arrow").iter(batch_size=16) for row in batch.to_pylist())
 
 
 def held(given: Any, name: str = "the given rows") -> Held:
@@ -65,10 +64,14 @@ def held(given: Any, name: str = "the given rows") -> Held:
     if isinstance(given, Held):
         return given
     if hasattr(given, "features"):
-        return Held(name, lambda: _dataset_rows(given), is_table=True, is_padded=True)
-    if to_list := getattr(given, "to_pylist", None) or getattr(given, "to_dicts", None):
-        return Held(name, to_list, is_table=True, is_padded=True)
+        rows = _Undecoded(given) if "decode=" in repr(given.features) else list(given.with_format(None))
+        return Held(name, rows, is_table=True, is_padded=True)
+    if to_list := getattr(type(given), "to_pylist", None) or getattr(type(given), "to_dicts", None):
+        return Held(name, to_list(given), is_table=True, is_padded=True)
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of records, a DataFrame or a Dataset, not {type(given).__name__}")
-    values = _frame_records(given) if is_frame(given) else list(given)
-    return Held(name, lambda: values, is_table=is_frame(given))
+    values = [
+        {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
+        for value in map(plain_object, _frame_records(given) if is_frame(given) else given)
+    ]
+    return Held(name, values, is_table=is_frame(given))

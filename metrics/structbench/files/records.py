@@ -137,7 +137,7 @@ def _record(path: Readable, place: str, value: object) -> tuple[str, Record]:
 def read_records(path: Readable, is_header: IsHeader) -> Iterator[tuple[str, Record]]:
     """Each record with its place."""
     if isinstance(path, Held):
-        yield from (_record(path, f"row {number}", value) for number, value in enumerate(path, 1))
+        yield from (_record(path, f"row {number}", value) for number, value in enumerate(path.values, 1))
         return
     if path.suffix == ".eval" or is_workbook(path):
         yield from archive_records(path) if path.suffix == ".eval" else workbook_records(path, is_header)

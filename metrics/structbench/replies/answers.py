@@ -13,7 +13,6 @@ from ..errors import InputError
 from ..files.records import Readable, Record, folded
 from ..files.text import read_text
 from ..scoring.core.objects import json_text
-from ..scoring.core.reply import Reply
 from ..scoring.core.values import is_empty
 from ..scoring.parse.messages import has_usage
 from .columns import ColumnChoice

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..data.asked import NO_PROMPT
 from ..data.cells import unpadded
 from ..data.checks import check_task
 from ..data.gold import Gold, schema_view, without_ids
@@ -13,8 +12,9 @@ from ..data.joining import Join, ids_of, join
 from ..data.listings import Item, Listing, is_field, usual_ids
 from ..data.literals import parsed
 from ..data.problems import Problems
-from ..data.tasks import make_task
+from ..data.task_reader import TaskReader
 from ..errors import InputError
+from ..files.memory import Held
 from ..scoring.core.objects import json_text
 from ..scoring.core.rows import Row
 from .answers import Answers
@@ -48,15 +48,19 @@ def _as_answer(said: Prediction, row: Row, ids: Sequence[str]) -> Prediction:
     return said._replace(reply=said.reply._replace(text=json_text(answer), parsed=True)) if answer != record else said
 
 
-def _row(name: str, gold: Gold, said: Prediction | None, schema: str | None, problems: Problems) -> Row | None:
-    own: Row = (said and (said.row or (None if said.bare else said.columns))) or {}
+def _row(name: str, gold: Gold, said: Prediction | None, reader: TaskReader) -> Row | None:
+    """A reply's record may add the prompt, a schema of its own and columns to slice by. So may a stored row."""
+    stored = (said and said.row) or {}
+    columns = {"prompt": stored["prompt"], "schema": stored["schema"]} if stored else {}
+    if said and said.columns and not said.bare:
+        columns = said.columns
     try:
-        schema, text = gold.task(own.get("schema") or schema)
+        task, _ = reader.beside_reply(columns, gold)
     except ValueError as error:
-        problems.refuse(str(error).removeprefix(f"{gold.item.place}: "), gold.item.place)
+        reader.problems.refuse(str(error).removeprefix(f"{gold.item.place}: "), gold.item.place)
         return None
-    task = make_task(own.get("prompt") or NO_PROMPT, schema, text, None, None, {})
-    return task.row(name, "tasks", "own") if check_task(task, gold.item.place, problems) else None
+    kept = {column: stored[column] for column in ("subset", "meta") if stored.get(column)}
+    return task.row(name, "tasks", "own") | kept if check_task(task, gold.item.place, reader.problems) else None
 
 
 def _partners(left: Listing, right: Listing, answers: Answers, problems: Problems) -> Join:
@@ -93,7 +97,8 @@ def with_gold(
         by = _partners(left, right, answers, problems)
         first = {number: group[0] for number, group in zip(by.partners[::-1], groups[::-1], strict=True)}
         golds = enumerate(zip(row_ids, gold.golds(by, schema_view(answers.given.schema)), strict=True))
-        rows = [_row(name, one, first.get(n), answers.given.schema, problems) for n, (name, one) in golds]
+        reader = TaskReader(Held(source, ()), answers.given, problems)
+        rows = [_row(name, one, first.get(n), reader) for n, (name, one) in golds]
     # An id that gold has no field for only says which task an answer is for.
     ids = [name for name in usual_ids(left.columns) if not is_field(name, gold.fields)][:1]
     ids += filter(None, (by.left, by.right, gold.id_column))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..data.columns import CHATS
+from ..data.columns import COLUMNS as TASK_COLUMNS
 from ..data.inputs import NO_INPUTS, TaskInputs
 from ..data.listings import is_field, usual_ids
-from ..data.tasks import COLUMNS as TASK_COLUMNS
 from ..data.upstream.table import layout_of
 from ..files.records import folded, match_columns
 
@@ -76,8 +77,10 @@ class ColumnChoice:
     def holds_tasks(self, names: list[str]) -> bool:
         """Whether records hold a user's own tasks. One with a `task_type` is a row of ours, and is taken as it is."""
         others = set(names).difference(_candidates(self._not_fields(names), _REPLY_NAMES, self.prediction))
-        has_own = "task_type" not in names and match_columns(others, TASK_COLUMNS).keys() & {"schema", "gold"}
-        return self.with_tasks and bool(self.given.schema or self.given.gold_column or has_own)
+        has_own = match_columns(others, TASK_COLUMNS).keys() & {"schema", "gold"} or {*CHATS} & {*map(folded, others)}
+        is_told = self.given.schema or self.given.gold_column or self.given.no_gold
+        is_run = "run" in names and "sample" in names
+        return self.with_tasks and not is_run and bool(is_told or (has_own and "task_type" not in names))
 
     def is_header(self, names: list[str]) -> bool:
         has_id = _candidates(names, _ID_NAMES, self.given.id_column) or self.holds_tasks(names) or layout_of(names)

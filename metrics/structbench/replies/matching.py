@@ -6,15 +6,17 @@ errors can be clustered by row and each schema is compiled once.
 
 import itertools
 import pickle
+import re
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ..data.checks import check_task
 from ..data.dataset import file_rows, is_of_level
+from ..data.problems import Problems
 from ..data.rows import Task
-from ..data.tasks import own_fault
 from ..errors import InputError
 from ..scoring.core.rows import Row
 from ..scoring.core.wording import some
@@ -86,6 +88,8 @@ class Matched:
             raise InputError(
                 f"{place}: this record holds no task, though others do; give it gold or a schema, or remove it"
             )
+        if dataset:
+            dataset.problems.log_notices()
         if self.count:
             if self.selection.levels and next(self.rows(), None) is None:
                 raise NoReplies(f"{names} has no reply to a row of that --level; only the split challenge has levels")
@@ -94,6 +98,11 @@ class Matched:
         elif dataset is None:
             raise InputError(
                 f"{names} does not hold its rows; name their dataset with --dataset or their gold with --gold, or add the columns schema and gold"
+            )
+        elif all(re.fullmatch(r"0\d{5}", name) for name in self.unknown_ids):
+            raise NoReplies(
+                f"{names}: its replies are numbered, as an earlier release numbered tasks without ids; if the tasks in "
+                f"{dataset.name} are still in that order, give them an `id` column of those numbers, from 000001"
             )
         else:
             raise NoReplies(
@@ -126,32 +135,33 @@ class Matched:
         for (stored,) in self._db.execute("SELECT reply FROM replies WHERE id = ? ORDER BY rowid", (key,)):
             yield self._held[stored] if isinstance(stored, int) else pickle.loads(stored)
 
-    def _self_contained(self) -> Iterator[tuple[Row, Iterator[Prediction]]]:
-        """The rows that came in the replies' own records."""
+    def _self_contained(self, problems: Problems | None) -> Iterator[tuple[Row, Iterator[Prediction]]]:
+        """The rows that came in the replies' own records. With `problems` they are checked, and only the sound are given."""
         for (key,) in self._db.execute(f"SELECT id {_SELF_CONTAINED}"):
             ahead, replies = itertools.tee(self._replies(key))
             first, row = next((found, found.row) for found in ahead if found.row)
             del ahead
             task = Task(row["task_type"], row["prompt"], row.get("schema"), row.get("gold"))
-            if first.is_unchecked and (problem := own_fault(task)):
-                raise InputError(f"{first.place}: {problem}. Fix or remove the record")
-            yield row, (_of_task(row, found) for found in replies)
+            if problems is None or not first.is_unchecked or check_task(task, first.place, problems):
+                yield row, (_of_task(row, found) for found in replies)
 
-    def _with_replies(self) -> Iterator[tuple[Row, Iterator[Prediction]]]:
+    def _with_replies(self, problems: Problems | None = None) -> Iterator[tuple[Row, Iterator[Prediction]]]:
         known = ((row, self._replies(_key(row["id"]))) for row in self.dataset_rows())
-        every = itertools.chain(known, self._self_contained())
+        every = itertools.chain(known, self._self_contained(problems))
         return ((row, replies) for row, replies in every if is_of_level(row, self.selection.levels))
 
     def rows(self) -> Iterator[Row]:
         return (row for row, _ in self._with_replies())
 
     def __iter__(self) -> Iterator[Joined]:
-        for row, replies in self._with_replies():
+        for row, replies in self._with_replies(problems := Problems()):
             sample = -1
             for sample, prediction in enumerate(resolved(row, replies)):
                 yield Joined(row, sample, prediction)
             if sample < 0:
                 yield Joined(row, 0, None)
+        problems.raise_refusals()
+        problems.log_notices()
 
 
 def _of_task(row: Row, prediction: Prediction) -> Prediction:

@@ -1,5 +1,6 @@
 """Read records that have an id and a reply, under whatever names: our own files, and users' tables."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Callable, Iterator
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from ..data.asked import NO_PROMPT
 from ..data.joining import id_text
-from ..data.tasks import TaskReader
+from ..data.problems import Problems
+from ..data.task_reader import TaskReader
 from ..data.upstream.table import rows_of_replies
-from ..files.records import Readable, Record, folded, is_table, match_columns
+from ..files.records import Readable, Record, folded, is_table
 from ..files.spreadsheets import from_spreadsheet
 from ..scoring.core.objects import json_text
 from ..scoring.core.reply import NO_USAGE, Reply
@@ -37,8 +39,7 @@ class Reading:
 
     source: Readable
     choice: ColumnChoice
-    # How many records had no id, and were given a number.
-    numbered: int = 0
+    problems: Problems = field(default_factory=Problems)
     columns_named: set[str] = field(default_factory=set)
     _first: dict[str, object] = field(default_factory=dict)
 
@@ -49,6 +50,10 @@ class Reading:
     @cached_property
     def is_table(self) -> bool:
         return not self.path.is_dir() and is_table(self.source)
+
+    @cached_property
+    def tasks(self) -> TaskReader:
+        return TaskReader(self.source, self.choice.given, self.problems)
 
     def repeats(self, record: Record, key: str) -> bool:
         """lm-eval writes each reply once for every filter, and a results file once for every rule set."""
@@ -107,20 +112,20 @@ class NativeReader:
         self._beside = {ours: by_fold[ours] for ours in _BESIDE if ours in by_fold}
         self._of_the_task = [name for name in names if name not in (self._reply, "usage", *self._beside.values())]
         self._is_apart = choice.fields is not None and not self._is_results
-        is_ours = choice.given.schema or self._is_apart or "task_type" in names
+        is_ours = choice.given.schema or choice.given.gold_column or self._is_apart or "task_type" in names
         self._upstream = None if is_ours else rows_of_replies(reading.source, self._of_the_task)
         self._id = None if self._upstream else choice.id_column(names)
-        self._tasks = TaskReader(reading.source, choice.given.schema) if choice.holds_tasks(names) else None
+        self._tasks = reading.tasks if choice.holds_tasks(names) else None
 
     def _name(self, record: Record) -> str:
+        """Empty if the record has none."""
         if self._id is None:
-            self._reading.numbered += 1
-            return f"{self._reading.numbered:06}"
+            return ""
         if not (name := id_text(record[self._id])) and not self._is_apart:
             raise ValueError(f"the id is {record[self._id]!r}; give each reply its row's id")
         return name
 
-    def _named_row(self, record: Record) -> tuple[str, Row | None]:
+    def _named_row(self, record: Record, model: object) -> tuple[str, Row | None]:
         """The reply's id, and its row if the record holds that."""
         columns = {column: record[column] for column in self._of_the_task}
         if self._upstream:
@@ -129,9 +134,13 @@ class NativeReader:
         name = self._name(record)
         if self._is_results or self._tasks is None:
             return name, None if self._is_results else self._reading.whole_row(name, record)
-        task, _ = self._tasks.task(columns, needs_prompt=False)
+        task, asked = self._tasks.beside_reply(columns, model=model)
+        if not (name := name or asked):
+            # Nothing says what was asked, so only its gold tells this task from others.
+            gold = json.dumps(json.loads(task.gold or "null"), sort_keys=True)
+            name = self._tasks.counted(f"gold-{hashlib.sha256(gold.encode()).hexdigest()[:12]}", model)
         is_blank = not task.gold and not any(map(record.get, (self._reply, *self._beside.values())))
-        if is_blank and self._is_table and "gold" in match_columns(columns, self._tasks.synonyms):
+        if is_blank and self._is_table and "gold" in self._tasks.roles(tuple(columns)).ours:
             raise ValueError("this row has neither gold nor a reply; remove notes and totals")
         return name, task.row(name, "tasks", "own")
 
@@ -163,7 +172,7 @@ class NativeReader:
         if self._is_results and record["reason"] == "api_error":
             beside["error"] = record.get("detail") or "API error"
         model = record["run"].get("model") if isinstance(record.get("run"), dict) else beside.get("model")
-        (name, row), value = self._named_row(record), record.get(self._reply)
+        (name, row), value = self._named_row(record, str(model)), record.get(self._reply)
         as_list = _as_list(value)
         columns = {column: record[column] for column in self._of_the_task} if self._is_apart else None
         for reply in self._replies(record, beside):

@@ -103,6 +103,7 @@ def _all_predictions(path: Readable, choice: ColumnChoice) -> Iterator[Predictio
         except (LookupError, TypeError, AttributeError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else "a field has an unexpected type"
             raise InputError(f"{path}, {place}: the record is malformed, as {problem}; fix or remove it") from None
+    reading.problems.log_notices()
     yield from (_last_turn(turns, most) for turns in conversations.values())
 
 

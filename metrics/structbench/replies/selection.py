@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -88,6 +89,13 @@ def rows_of_runs(dataset: Dataset, runs: Iterable[Record]) -> list[Row]:
     return list({row["id"]: row for extent in extents for row in dataset.sample(*extent)}.values())
 
 
+def _hold_rows(files: Sequence[Readable], choice: ColumnChoice) -> bool:
+    """A record that makes no whole task, as with only the messages that were sent, may yet answer a benchmark's row."""
+    with suppress(InputError):
+        return any(found.row for found in itertools.islice(read_predictions(files, choice), 1))
+    return False
+
+
 def select(
     files: Sequence[Readable], dataset: Source | None, run: Record, wanted: Selection, choice: ColumnChoice
 ) -> tuple[Selection, ColumnChoice]:
@@ -96,14 +104,14 @@ def select(
     `run` is what the files remember, if `run` wrote them. Where no dataset is named, such a file names its own, and
     another may hold its rows. Failing both, configs are those of the benchmarks.
     """
-    given = choice.given
+    given = choice.given.for_replies()
     if dataset is not None:
-        return replace(wanted, dataset=Dataset(dataset, given.over(run) if run else given)), choice
+        return replace(wanted, dataset=Dataset(dataset, given.over(run))), choice
     if not isinstance(run.get("dataset"), str):
         holding = replace(choice, with_tasks=True)
         if not (wanted.configs or wanted.split):
             return wanted, holding
-        if not files or any(found.row for found in itertools.islice(read_predictions(files, holding), 1)):
+        if not files or _hold_rows(files, holding):
             flag, source = "--config" if wanted.configs else "--split", files[0] if files else "--gold"
             raise InputError(
                 f"{flag} chooses a part of a dataset, and the rows come from {source}; drop it, or add --dataset"

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError, check_choice
 from ..files.display import html_table, printable, table, wrapped
-from ..files.paths import PathLike, as_paths, input_files, refuse_overwriting
+from ..files.paths import PathLike, Replies, as_paths, as_readables, input_files, refuse_overwriting, shown_paths
+from ..files.records import Readable
 from ..files.spool import Spool
 from ..replies.models import file_model, several_models
 from ..scoring.core.version import RULE_SETS, signature
@@ -150,7 +151,7 @@ class Results:
         return frame.astype(dict.fromkeys(("precision", "recall", "f1"), float))
 
     def save(self, path: PathLike) -> None:
-        """As `.jsonl`, `.csv` or `.parquet`. `load_results` opens it again."""
+        """As `.jsonl`, `.csv`, `.xlsx` or `.parquet`. `load_results` opens it again."""
         (target,) = as_paths(path)
         refuse_overwriting(self.inputs, target)
         write_results(target, self.records(), list(self.totals.metric_names))
@@ -175,13 +176,14 @@ class Results:
         return html_table(*tables.score_lines(self.summaries()))
 
 
-def load_results(path: PathLike | Iterable[PathLike], *, model: str | None = None) -> Results:
+def load_results(path: Replies, *, model: str | None = None) -> Results:
     """Open what `Results.save`, `score --out` or the Ray engine wrote, in this release or an earlier one."""
-    names, totals = as_paths(path), Totals()
+    given, totals = as_readables(path), Totals()
+    names = shown_paths(given)
     signatures: dict[str, str] = {}
     unknown: set[str] = set()
 
-    def chosen(file: Path) -> Iterator[Result]:
+    def chosen(file: Readable) -> Iterator[Result]:
         for result in read_results(file):
             if (known := signatures.setdefault(result.rules, result.signature)) != result.signature:
                 raise InputError(f"{file} mixes the signatures {known} and {result.signature}; score it again")
@@ -191,9 +193,9 @@ def load_results(path: PathLike | Iterable[PathLike], *, model: str | None = Non
                 result.model = result.model or model
                 yield result
 
-    with input_files(names) as files:
+    with input_files(given) as files:
         results = Results.collected(by_row(result for file in files for result in chosen(file)), totals, names)
-        results.inputs = files
+        results.inputs = shown_paths(files)
     if not totals.signatures:
         raise InputError(f"{names[0]} holds no results; write some with `structbench score --out`")
     if len(totals.models) > 1:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ...files.records import Record, is_columnar, match_columns
+from ...files.records import Readable, Record, is_columnar, match_columns
 from ...scoring.core.rows import Row
 from ..checks import fault
 from ..columns import COLUMNS as TASK_COLUMNS
@@ -73,7 +73,7 @@ def layout_of(names: Iterable[str]) -> Layout | None:
     return None
 
 
-def rows_of_replies(path: Path, names: Iterable[str]) -> Callable[[Record], Row] | None:
+def rows_of_replies(path: Readable, names: Iterable[str]) -> Callable[[Record], Row] | None:
     """If these columns of a file of replies are a benchmark's, what gives each record its row. That raises ValueError.
 
     Records of the same task get the same id, as samples of one row. Position in such a file means nothing, so rows that
