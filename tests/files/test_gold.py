@@ -120,7 +120,7 @@ def test_the_commands_take_bare_answers_and_say_that_they_join_by_position():
     done = run("score", "b.json", *options, "--fields")
     assert done.status == 0 and "by position" in done.err and "vendor.zip" in done.out
     (pair,) = run("compare", "a.json", "b.json", *options, "--json").json()["comparisons"]
-    assert pair["overall"]["n"] == 3
+    assert (pair["rows"], pair["unpaired"], pair["changed"]) == (3, 0, 0)
     assert run("report", "b.json", *options).status == 0 and "1201" in Path("report.html").read_text()
     assert run("leaderboard", "a.json", "b.json", dump("empty.json", []), *options).status == 0
     assert run("score", "a.json", *options, "--engine", "ray").refused("--engine ray", "--gold")

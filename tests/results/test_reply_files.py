@@ -102,8 +102,8 @@ def test_a_record_that_lacks_its_task_is_refused_unless_another_sample_holds_it(
 
 @pytest.fixture
 def tasks(api):
-    """Tasks without ids, which `run.jsonl` has answered."""
-    given = [{"prompt": f"Task {n}", "gold": {"a": n}} for n in range(3)]
+    """Tasks that `run.jsonl` has answered."""
+    given = [{"id": n, "prompt": f"Task {n}", "gold": {"a": n}} for n in range(3)]
     Path("s.json").write_text(SCHEMA)
     options = ["--dataset", write_lines(Path("t.jsonl"), given), "--schema", "s.json", "--system", "Be brief."]
     assert run("run", "--model", "m", "--base-url", api.base_url, *options, "--out", "run.jsonl").status == 0
@@ -177,12 +177,13 @@ def test_the_nulls_that_arrow_adds_to_answers_are_not_the_models(tmp_path):
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet"])
 def test_stored_results_are_never_joined_to_other_tasks(suffix, tmp_path):
     first, second = (tmp_path / f"{name}{suffix}" for name in ("first", "second"))
-    score_files(write_lines(tmp_path / "a.jsonl", map(answered, range(3))), out=first)
-    score_files(write_lines(tmp_path / "b.jsonl", [answered(7, False)]), out=second)
-    tasks = [{"prompt": f"p{number}", "gold": {"a": number}} for number in range(3)]
-    assert score_files(first, write_lines(tmp_path / "t.jsonl", tasks)).summary()["score"] == 1
-    assert run("score", first, "--dataset", write_lines(tmp_path / "t.jsonl", tasks[1:])).refused("another prompt")
-    assert run("score", first, second).refused("different tasks under the id '000001'")
+    score_files([answered(number) | {"id": number} for number in range(3)], out=first)
+    score_files([answered(7, False) | {"id": 1}], out=second)
+    tasks = [{"id": number, "prompt": f"p{number}", "gold": {"a": number}} for number in range(3)]
+    assert score_files(first, tasks).summary()["score"] == 1
+    moved = write_lines(tmp_path / "t.jsonl", [task | {"id": task["id"] - 1} for task in tasks[1:]])
+    assert run("score", first, "--dataset", moved).refused("another prompt")
+    assert run("score", first, second).refused("different tasks under the id '1'")
 
 
 @pytest.mark.parametrize("most_held", [0, 4_000, 10_000_000])

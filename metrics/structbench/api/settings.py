@@ -1,11 +1,12 @@
 """The options of every function that takes replies, checked and sorted into the records that the pipeline takes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..data.dataset import Source, config_names, level_numbers
+from ..data.field_options import given_rules, remembered_rules
 from ..data.gold import gold_files
 from ..data.inputs import TaskInputs, TaskOptions
 from ..files.paths import as_paths, refuse_overwriting
@@ -16,7 +17,7 @@ from ..replies.remembered import ROWS, remembered_run
 from ..replies.selection import Selection, select
 from ..results.prices import Price, read_prices
 from ..results.scoring import Scoring, rule_sets
-from ..scoring.fields.field_rules import FieldRules, MatchOptions
+from ..scoring.fields.field_rules import MatchOptions
 from ..visual.options import VisualOptions, visual_among
 
 
@@ -54,7 +55,7 @@ class FileSettings:
             price=read_prices(options.get("price", None)),
             workers=options.get("workers", 1),
             progress=options.get("progress", False),
-            field_rules=FieldRules.among(options),
+            field_rules=given_rules(options),
             visual=visual_among(options),
         )
 
@@ -68,7 +69,10 @@ class FileSettings:
             from ..runner.changed_rows import paired
 
             selection, choice = paired(runs, selection, choice)
-        return selection, choice, replace(self.scoring, field_rules=self.scoring.field_rules.over(run))
+        return selection, choice, self.scoring_over(run, runs[0]) if runs else self.scoring
+
+    def scoring_over(self, remembered: Mapping[str, object], file: object) -> Scoring:
+        return replace(self.scoring, field_rules=remembered_rules(self.scoring.field_rules, remembered, file))
 
     def inputs(self, files: Sequence[Readable], selection: Selection, *outputs: Path | None) -> list[Path]:
         """Every file that is read. Raises InputError if one of them is among the outputs."""

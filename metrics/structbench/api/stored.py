@@ -63,7 +63,8 @@ def _scored_again(stored: Results, settings: FileSettings) -> Results:
     else:
         matched = with_gold(replies(), [name], Answers(settings.columns), Selection())
     with vision_for(settings.scoring.visual) as vision:
-        return score_matched(matched, stored.files, settings.scoring, vision)
+        scoring = settings.scoring_over(stored.field_rules.stored(), name)
+        return score_matched(matched, stored.files, scoring, vision)
 
 
 def open_stored(

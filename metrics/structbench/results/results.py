@@ -2,12 +2,15 @@
 
 import copy
 import itertools
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..data.field_options import remembered_rules
 from ..errors import InputError, check_choice
 from ..files.display import html_table, printable, table, wrapped
 from ..files.paths import PathLike, Replies, as_paths, as_readables, input_files, refuse_overwriting, shown_paths
@@ -15,6 +18,7 @@ from ..files.records import Readable
 from ..files.spool import Spool
 from ..replies.models import file_model, several_models
 from ..scoring.core.version import RULE_SETS, signature
+from ..scoring.fields.field_rules import NO_FIELD_RULES, FieldRules
 from ..scoring.stats.field_table import FieldLine, field_lines
 from ..scoring.stats.mismatches import Mismatches
 from ..scoring.stats.summary import Summary
@@ -67,6 +71,12 @@ class Results:
         """The name that the run or a `model` column gives, or else the file's."""
         return next(iter(self.totals.models), None) or file_model(self.files[0])
 
+    @cached_property
+    def field_rules(self) -> FieldRules:
+        """Those of `match` and `weight` that the replies were scored under."""
+        first = next(iter(self._read()), None)
+        return remembered_rules(NO_FIELD_RULES, json.loads((first and first.field_rules) or "{}"), self.files[0])
+
     def with_rules(self, rules: tuple[str, ...]) -> "Results":
         """The same replies under just these rule sets. One that they lack is scored from the tasks that they hold."""
         held, last, totals = self.totals.signatures, self.rules[-1], Totals()
@@ -74,14 +84,15 @@ class Results:
         if held.keys() >= set(rules):
             return self.collected((one for one in self._read() if one.rules in rules), totals, self.files)
         with vision_for(self.visual) as vision:
-            is_same_scorer = held[last] == signature(last, vision.under(last).judge_name)
+            pipeline = Pipeline(rules=rules, vision=vision, field_rules=self.field_rules)
+            is_same_scorer = held[last] == replace(pipeline, rules=(last,)).signatures[last]
             if not is_same_scorer or not all(result.has_task for result in self._read()):
                 lacking = min(set(rules) - held.keys())
                 raise InputError(
                     f"{self.files[0]} has the signature {held[last]}, so it holds no {lacking} results; "
                     "score it again with --dataset and --rules both"
                 )
-            scored = Pipeline(rules=rules, vision=vision).results(map(as_joined, self.records(last)), self.files[0])
+            scored = pipeline.results(map(as_joined, self.records(last)), self.files[0])
             return self.collected(scored, totals, self.files)
 
     def under(self, rules: str | None) -> "tuple[Results, str]":
