@@ -133,7 +133,8 @@ class Table:
         is_typed = not self.is_text and (like is not ABSENT or not place.types)
         if is_typed or place.offers(str(cell)) or (cell == like and "string" in types):
             return str(cell)
-        if like is ABSENT and (not place.types or "string" in types) and not form:
+        is_listed = any(part.options for part in place.parts)
+        if like is ABSENT and (not place.types or "string" in types) and not (form or is_listed):
             # Nothing says which was meant, so an answer may give either.
             types = place.types or frozenset({"integer", "number", "boolean"})
             other = ABSENT if re.match(r"\s*[-+]?0\d", cell) else self._either(column, cell, types)

@@ -135,7 +135,8 @@ def _by_position(left: Listing, right: Listing, problems: Problems) -> Join:
             )
     for side, column in [(one, name) for one in (left, right) for name in usual_ids(one.columns)[:1]]:
         numbers = [int(name) for name in ids_of(side, column) if name.isdecimal()]
-        if len(set(numbers)) == len(side.items) > max(numbers, default=0) - min(numbers, default=0) and numbers != sorted(numbers):
+        is_count = len(numbers) == len(side.items) and len(set(numbers)) == max(numbers) - min(numbers) + 1
+        if is_count and numbers != sorted(numbers):
             raise InputError(
                 f"{side.name} is not in the order of its column {column!r}, which the other side lacks, so it cannot be "
                 f"joined by position; sort it, or {remedy}"

@@ -10,7 +10,7 @@ from ..terminal import print_results, verdict
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", type=Path, nargs="*", metavar="FILE", help="replies, bare answers or stored results; several are scored as one")
+    add("files", type=Path, nargs="*", metavar="FILE", help="replies, answers or results; several count as one")
     reading = options.add_file_options(parser)
     options.add_model(reading)
     options.add_rules(parser)
