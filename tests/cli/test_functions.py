@@ -127,7 +127,9 @@ def test_an_exception_is_the_rows_error_and_is_tried_again(error, is_async):
 
     function = flaky_later if is_async else flaky
     assert reasons(function, out="a.jsonl") == {"ok": 3, "api_error": 1}
-    assert [line["error"] for line in read_lines(Path("a.jsonl")) if "error" in line] == [f"{type(error).__name__}: no total"]
+    assert [line["error"] for line in read_lines(Path("a.jsonl")) if "error" in line] == [
+        f"{type(error).__name__}: no total"
+    ]
     assert reasons(function, out="a.jsonl") == {"ok": 4} and called[4:] == ["t1"]
 
 
@@ -229,7 +231,9 @@ def test_a_partials_arguments_count():
 
 
 def test_a_mended_function_finishes_its_run_and_that_is_said(caplog):
-    assert reasons(notebook(CELL.replace("[-1])", "[-1]) + 0 // (task['id'] != 't1')")), out="a.jsonl")["api_error"] == 1
+    assert (
+        reasons(notebook(CELL.replace("[-1])", "[-1]) + 0 // (task['id'] != 't1')")), out="a.jsonl")["api_error"] == 1
+    )
     assert reasons(notebook(CELL), out="a.jsonl") == {"ok": 4}
     assert "has changed since it gave 3 of the replies" in caplog.text
 

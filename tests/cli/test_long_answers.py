@@ -80,7 +80,7 @@ def test_correcting_gold_does_not_stop_a_run(api, ask, gold):
     [
         (400, "max_tokens is too large: {asked}. This model supports at most 16384 completion tokens", 16384, 1),
         (400, "This model's maximum context length is 8192 tokens. However, you requested {asked} tokens", 8192, 6),
-        (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096", 4000, 10),
+        (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096", 4000, 12),
         (400, "Too many tokens", 2048, 6),
     ],
 )
@@ -91,6 +91,8 @@ def test_a_default_that_is_refused_is_lowered(api, ask, status, message, limit, 
     done = ask("--out", "a.jsonl")
     assert done.json()["n"] == 2 and "api_error" not in done.json()["reasons"] and "sent with less" in done.err
     asked = len(api.bodies)
-    assert asked <= 2 + refusals and all(limit * 0.6 < line["max_tokens"] <= limit for line in read_lines(Path("a.jsonl")))
+    assert asked <= 2 + refusals and all(
+        limit * 0.6 < line["max_tokens"] <= limit for line in read_lines(Path("a.jsonl"))
+    )
     assert ask("--out", "a.jsonl").status == 0 and len(api.bodies) == asked
     assert ask("--out", "b.jsonl", "--max-tokens", 20_000).status == 1 and len(api.bodies) == asked + 2

@@ -77,7 +77,7 @@ class NamedFunction:
 
 def refuse_model_options(options: Mapping[str, object]) -> None:
     """Those that stand at their defaults pass, since the command gives them all."""
-    usual = {one.name: one.default for one in (*fields(Settings), *fields(Connection))}
+    usual = {one.name: one.default for one in (*fields(Settings), *fields(Connection))} | {"max_tokens": None}
     named = (name for name, value in options.items() if name in usual and value not in (usual[name], None, {}, []))
     if flags := [f"--{name.replace('_', '-')}" for name in named if name not in _FOR_FUNCTIONS_TOO]:
         raise InputError(

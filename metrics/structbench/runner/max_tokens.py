@@ -32,7 +32,8 @@ def _tokens(gold: str) -> int:
 
 def default_max_tokens(rows: Iterable[Row]) -> int:
     longest = heapq.nlargest(100, (row.get("gold") or "" for row in rows), key=len)
-    return max(LEAST, (math.ceil(max(map(_tokens, longest), default=0) / _BESIDE) + 1) * _BESIDE)
+    needed = max(map(_tokens, longest), default=0)
+    return LEAST if needed <= LEAST else (math.ceil(needed / _BESIDE) + 1) * _BESIDE
 
 
 def batch_max_tokens(rows: Iterable[Row]) -> int:
