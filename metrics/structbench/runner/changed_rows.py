@@ -149,7 +149,7 @@ def paired(runs: Sequence[Path], selection: Selection, choice: ColumnChoice) -> 
     if (dataset := selection.dataset) is None:
         return selection, choice
     places: dict[Question, str] = {}
-    records = []
+    records: list[Record] = []
     for path in runs:
         for place, record in read_records(path, lambda names: "run" in names):
             run = record.get("run")

@@ -5,9 +5,12 @@ import json
 import logging
 import math
 import re
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
+from ..errors import InputError
 from ..files.records import Record
 from ..providers.completion import Completion
 from ..providers.faults import ApiError
@@ -55,12 +58,23 @@ def most_sent(records: Iterable[Record]) -> int:
     return max((sent_max_tokens(record) for record in records if not record.get("error")), default=0)
 
 
+def run_max_tokens(given: int | None, rows: Iterable[Row], stored: list[Record], out: Path) -> int:
+    """A run's limit never falls, so that all its replies had room for what they say."""
+    if given and given < most_sent(stored):
+        raise InputError(
+            f"{out} holds a run with max_tokens {most_sent(stored)}, not {given}; "
+            "give as many or more to resume it, or another --out"
+        )
+    earlier = (int(record["run"]["max_tokens"]) for record in stored if not record.get("error"))
+    return given or max([default_max_tokens(rows), *earlier])
+
+
 class Lowering:
     """Asks again with a lower `max_tokens` while the server refuses it. It is only for our own default."""
 
     def __init__(self) -> None:
         # What the model writes at most, once a refusal has said so. The room in its context differs by prompt.
-        self._limit = math.inf
+        self._limit = sys.maxsize
 
     def chat(self, send: Callable[[Record], Completion], body: Record) -> tuple[Completion, int]:
         """The reply, and the `max_tokens` that it was given."""

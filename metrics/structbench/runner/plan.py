@@ -15,7 +15,7 @@ from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
 from ..providers.endpoint import public_base_url
 from ..replies.remembered import ROWS, whole_run
-from ..scoring.core.rows import Row, meta_of
+from ..scoring.core.rows import Row, is_own, meta_of
 from ..scoring.fields.field_rules import FieldRules
 from .calls import NamedFunction, refuse_model_options, requests_for
 from .changed_rows import IN_MEMORY
@@ -23,9 +23,9 @@ from .code_hash import code_hash
 from .constraints import mode_for
 from .file_name import default_name
 from .keywords import RunOptions, dataset_for, settings_for
-from .max_tokens import LEAST, default_max_tokens, most_sent, sent_max_tokens
+from .max_tokens import run_max_tokens, sent_max_tokens
 from .requests import Request, build_requests
-from .run_file import RunFile, is_reply, last_reply, read_run
+from .run_file import RunFile, last_reply, read_run
 from .settings import Connection, Settings
 
 log = logging.getLogger("structbench")
@@ -110,9 +110,10 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     settings = _settings(model, base_url, last_reply(stored), options)
 
     def rows_under(run: Record) -> tuple[Dataset, list[Row]]:
-        is_named = dataset is not None or run.get("dataset") in (None, QUICK, UPSTREAM)
-        inputs = given.over(run) if run else given
-        source = dataset_for(dataset if is_named else run["dataset"], settings.configs, inputs)
+        # Without its configs, a run of a large build would grow to all of it.
+        is_known = run.get("dataset") not in (None, QUICK, UPSTREAM) and (settings.configs or not run.get("configs"))
+        tasks = run["dataset"] if dataset is None and is_known else dataset
+        source = dataset_for(tasks, settings.configs, given.over(run) if run else given)
         return source, source.sample(settings.configs, settings.split, settings.limit, settings.levels)
 
     def requests_under(settings: Settings) -> Sequence[Request]:
@@ -127,19 +128,12 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     if not out:
         out = default_name(settings, base_url, source, requests_under(settings), cap)
         run = whole_run(out, stored := read_run(out, warn=False), anew)
-        if run and given.over(run).stored() != given.stored():
+        if run and any(map(is_own, rows)) and given.over(run).stored() != given.stored():
             source, rows = rows_under(run)
     refuse_overwriting(source.inputs, out)
     if not settings.code:
         check_prompts(rows)
-        replies = list(filter(is_reply, stored))
-        if cap and cap < most_sent(stored):
-            raise InputError(
-                f"{out} holds a run with max_tokens {most_sent(stored)}, not {cap}; "
-                "give as many or more to resume it, or another --out"
-            )
-        largest = max(default_max_tokens(rows), *(line["run"]["max_tokens"] for line in replies), LEAST)
-        settings = replace(settings, max_tokens=cap or largest)
+        settings = replace(settings, max_tokens=run_max_tokens(cap, rows, stored, out))
     origins = (meta_of(row).get("origin") for row in rows)
     if source.name == UPSTREAM and any(origin in _GENERATED_ORIGINS for origin in origins):
         log.warning("This run has generated rows, so its scores compare with no leaderboard.")

@@ -216,11 +216,11 @@ class RunFile:
                 turns.append(record)
                 return
             line = memoryview(self._line(record, is_first=not self.records).encode())
-            while line:
-                line = line[os.write(self._descriptor, line) :]
             turns.append(record)
             self.records.append(record)
             self.cut_off.pop(key, None)
+            while line:
+                line = line[os.write(self._descriptor, line) :]
 
     def _write(self) -> None:
         atomic.write(self.path, "".join(self._line(record, not number) for number, record in enumerate(self.records)))
