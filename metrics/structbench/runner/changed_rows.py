@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ..data.built_in import UPSTREAM
 from ..data.dataset import Dataset
+from ..data.given import IN_MEMORY
 from ..data.rows import make_id
 from ..errors import InputError
 from ..files.records import Record, read_records
@@ -22,8 +23,6 @@ from ..replies.selection import Selection
 from ..scoring.core.rows import Row, is_own
 from .calls import requests_for
 from .settings import Settings
-
-IN_MEMORY = "the given rows"
 
 
 class Question(NamedTuple):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
-from ..data.asked import as_given
+from ..data.asked import as_given, messages_of
 from ..data.dataset import Source, config_names
 from ..errors import InputError
 from ..files.display import printable
@@ -99,10 +99,12 @@ def _take_up(plan: Plan, price: Prices) -> tuple[RunFile, Conversations]:
 
 def _dry_run(plan: Plan, conversations: Conversations, problems: list[str]) -> DryRun:
     waiting, function = conversations.waiting(), plan.settings.model if plan.settings.code else None
-    shown = (as_given(request.row) if function else delivery.shown(body) for (request, _), body in waiting)
+    bodies = (
+        as_given(one.row) | {"messages": messages_of(one.row)} if function else body for (one, _), body in waiting
+    )
     return DryRun(
         requests=len(waiting),
-        first_request=next(shown, None),
+        first_request=next(map(delivery.shown, bodies), None),
         base_url=plan.base_url,
         out=plan.out,
         function=function,

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from ..data.problems import Problems
 from ..errors import InputError
 from ..scoring.core.rows import is_own
 from ..scoring.schema.keywords import subschemas
@@ -48,7 +47,7 @@ def say_problems(plan: Plan) -> list[str]:
     """Logs what is amiss with the tasks, grouped by cause, and returns those lines. A function gets all of a task."""
     collected = [plan.dataset.problems]
     if not plan.settings.code:
-        collected.append(unsent := Problems())
+        collected.append(unsent := plan.dataset.unsent)
         for request in plan.requests.values():
             if (row := request.row)["schema"] and is_own(row) and not _shows_schema(request, plan.settings):
                 remedy = "Put {schema} in --prompt, or add --constrained or --tools answer"

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..data.asked import check_prompts
 from ..data.built_in import QUICK, UPSTREAM
 from ..data.dataset import Dataset, Source
+from ..data.given import IN_MEMORY
 from ..data.inputs import TaskInputs
 from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
@@ -18,7 +19,6 @@ from ..replies.remembered import ROWS, whole_run
 from ..scoring.core.rows import Row, is_own, meta_of
 from ..scoring.fields.field_rules import FieldRules
 from .calls import NamedFunction, refuse_model_options, requests_for
-from .changed_rows import IN_MEMORY
 from .code_hash import code_hash
 from .constraints import mode_for
 from .file_name import default_name
