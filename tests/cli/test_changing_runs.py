@@ -164,3 +164,8 @@ def test_a_schema_that_the_model_never_sees(api, options, is_seen):
 
 def test_a_function_is_given_everything():
     assert not structbench.run(str, [task(1, note="x")], schema=SCHEMA, dry_run=True).problems
+
+
+def test_a_rule_for_no_field_is_refused_before_any_request(api, ask):
+    tasks([task(1)])
+    assert ask("--match", "shpo=text").refused("shpo") and not api.bodies and not RUN.exists()

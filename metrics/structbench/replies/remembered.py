@@ -5,12 +5,11 @@ Each line holds them in its `run`. Only the first holds those that are large, an
 
 import json
 from collections.abc import Collection, Iterable
-from pathlib import Path
 
 from ..data.dataset import Dataset
 from ..data.inputs import TaskInputs
 from ..errors import InputError
-from ..files.records import Record, read_records
+from ..files.records import Readable, Record, read_records
 
 # The key of a run's rows, where its tasks were in memory and no file holds them.
 ROWS = "rows"
@@ -24,7 +23,7 @@ def abridged(remembered: Record) -> Record:
     return kept | {_LEFT_OUT: large} if large else kept
 
 
-def whole_run(path: Path, records: Iterable[Record], given: Collection[str] = ()) -> Record:
+def whole_run(path: Readable, records: Iterable[Record], given: Collection[str] = ()) -> Record:
     """The first `run` that leaves out nothing but what is `given` anew, since the lines may have been sorted.
 
     It is empty if the records are no run's.
@@ -44,7 +43,7 @@ def whole_run(path: Path, records: Iterable[Record], given: Collection[str] = ()
     return {}
 
 
-def remembered_run(path: Path, given: Collection[str] = ()) -> Record:
+def remembered_run(path: Readable, given: Collection[str] = ()) -> Record:
     return whole_run(path, (record for _, record in read_records(path, lambda names: "run" in names)), given)
 
 

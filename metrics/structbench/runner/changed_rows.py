@@ -9,7 +9,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from ..data.built_in import UPSTREAM
@@ -17,7 +16,7 @@ from ..data.dataset import Dataset
 from ..data.given import IN_MEMORY
 from ..data.rows import make_id
 from ..errors import InputError
-from ..files.records import Record, read_records
+from ..files.records import Readable, Record, read_records
 from ..replies.columns import ColumnChoice
 from ..replies.selection import Selection
 from ..scoring.core.rows import Row, is_own
@@ -143,7 +142,7 @@ def _pair_as_asked(records: Sequence[Record], dataset: Dataset) -> Pairing:
     return replace(pairing, rows={one: now[row["id"]] for one, row in pairing.rows.items()})
 
 
-def paired(runs: Sequence[Path], selection: Selection, choice: ColumnChoice) -> tuple[Selection, ColumnChoice]:
+def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice) -> tuple[Selection, ColumnChoice]:
     """How the files of a run are scored. Raises InputError if a row's only reply was given to another prompt."""
     if (dataset := selection.dataset) is None:
         return selection, choice
@@ -175,5 +174,5 @@ def paired(runs: Sequence[Path], selection: Selection, choice: ColumnChoice) -> 
     return replace(selection, rows=rows), pairing.reading(choice)
 
 
-def check_same_prompts(runs: Sequence[Path], dataset: Dataset) -> None:
+def check_same_prompts(runs: Sequence[Readable], dataset: Dataset) -> None:
     paired(runs, Selection(dataset=dataset), ColumnChoice())

@@ -17,7 +17,7 @@ _ASSIGNMENTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 def _is_users(module: str | None) -> bool:
     file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
     is_known = (module or "").partition(".")[0] in (*sys.stdlib_module_names, "structbench")
-    return not is_known and not re.search("(site|dist)-packages", file)
+    return module == "__main__" or (not is_known and not re.search("(site|dist)-packages", file))
 
 
 class _Facts:

@@ -159,6 +159,7 @@ def run(
     price.check([plan.settings.model])
     progress = options.get("progress", False)
     scoring = Scoring(rules=rules, price=price, field_rules=plan.field_rules, visual=visual, progress=progress)
+    scoring.check(request.row for request in plan.requests.values())
     problems = say_problems(plan)
     if dry_run:
         return _dry_run(plan, _take_up(plan, price)[1], problems)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..data.asked import check_prompts
 from ..data.built_in import QUICK, UPSTREAM
 from ..data.dataset import Dataset, Source
+from ..data.field_options import given_rules, remembered_rules
 from ..data.given import IN_MEMORY
 from ..data.inputs import TaskInputs
 from ..errors import InputError
@@ -102,7 +103,7 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     base_url, out = _base_url(model, connection) if isinstance(model, str) else None, optional_path(options.get("out"))
     if out and out.suffix.lower() in (".csv", ".parquet", ".gz", ".xlsx"):
         raise InputError(f"{out}: a run is saved as JSON Lines; end the name in .jsonl")
-    given, field_rules = TaskInputs.among(options), FieldRules.among(options)
+    given, field_rules = TaskInputs.among(options), given_rules(options)
     named = [one for one in (dataset, *given.files, options.get("judge_prompt")) if isinstance(one, str | os.PathLike)]
     files = [*filter(os.path.exists, as_paths(named)), *(() if isinstance(model, str) else model.files)]
     refuse_overwriting(files, out)
@@ -141,7 +142,7 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
         settings=settings,
         dataset=source,
         requests={request.row["id"]: request for request in requests_under(settings)},
-        field_rules=field_rules.over(run),
+        field_rules=remembered_rules(field_rules, run, out),
         base_url=base_url,
         out=out,
         may_lower=not cap and "max_tokens" not in settings.extra_body,
