@@ -162,7 +162,9 @@ def test_a_schema_that_the_model_never_sees(api, options, is_seen):
     assert bool(dry.problems) != is_seen
 
 
-def test_a_function_is_given_everything():
+def test_a_function_is_given_everything_but_what_may_be_gold():
+    dry = structbench.run(str, [task(1, label="x")], schema=SCHEMA, dry_run=True)
+    assert "'label'" in dry.problems[0] and "label" not in dry.first_request
     assert not structbench.run(str, [task(1, note="x")], schema=SCHEMA, dry_run=True).problems
 
 

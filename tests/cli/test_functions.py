@@ -220,8 +220,9 @@ def test_an_edited_function_gets_no_old_replies(edit, caplog):
 
     first = file(pipeline := notebook(CELL))
     assert file(pipeline) == file(notebook(f"# A comment\n{CELL}")) == first and "is not called" in caplog.text
-    assert file(edited := notebook(CELL.replace(*edit))) != first
-    with pytest.raises(structbench.InputError, match="has changed.*another --out"):
+    edited = notebook(CELL.replace(*edit))
+    assert file(edited) != first
+    with pytest.raises(structbench.InputError, match=r"has changed.*another --out"):
         file(edited, out=first)
 
 

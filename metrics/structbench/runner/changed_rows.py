@@ -172,7 +172,3 @@ def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice)
         )
     rows = None if selection.rows is None else pairing.extent(selection.rows)
     return replace(selection, rows=rows), pairing.reading(choice)
-
-
-def check_same_prompts(runs: Sequence[Readable], dataset: Dataset) -> None:
-    paired(runs, Selection(dataset=dataset), ColumnChoice())

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
+from ..data.asked import withheld
 from ..errors import InputError
 from ..scoring.core.rows import is_own
 from ..scoring.schema.keywords import subschemas
@@ -44,9 +45,13 @@ def _shows_schema(request: Request, settings: Settings) -> bool:
 
 
 def say_problems(plan: Plan) -> list[str]:
-    """Logs what is amiss with the tasks, grouped by cause, and returns those lines. A function gets all of a task."""
+    """Logs what is amiss with the tasks, grouped by cause, and returns those lines."""
     collected = [plan.dataset.problems]
-    if not plan.settings.code:
+    if plan.settings.code:
+        for name in dict.fromkeys(name for request in plan.requests.values() for name in withheld(request.row)):
+            remedy = "To pass one that does not, name it in --prompt as {column}"
+            collected[0].notice("the function gets no column that may hold gold", remedy=remedy, case=repr(name))
+    else:
         collected.append(unsent := plan.dataset.unsent)
         for request in plan.requests.values():
             if (row := request.row)["schema"] and is_own(row) and not _shows_schema(request, plan.settings):
