@@ -57,7 +57,7 @@ def tiny_vision_model(folder):
     )
     transformers.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
     parts = "{% for part in message.content %}{{ part.text or '<image>' }}{% endfor %}"
-    template = "{% for message in messages %}{{ message.role }}: " + parts + "\n{% endfor %}"
-    pictures = transformers.Idefics3ImageProcessor(max_image_size={"longest_edge": 32})
+    template = "{% for message in messages %}{{ message.role }}: " + parts + ";{% endfor %}"
+    pictures = transformers.Idefics3ImageProcessor(size={"longest_edge": 64}, max_image_size={"longest_edge": 32})
     transformers.Idefics3Processor(pictures, tokenizer, image_seq_len=4, chat_template=template).save_pretrained(folder)
     return folder

@@ -51,14 +51,14 @@ def _pdf(data: bytes) -> Iterator[Any]:
 
 @contextmanager
 def _picture(data: bytes) -> Iterator["Picture"]:
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             yield image
     except MediaError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise MediaError("is no PDF, and no picture that can be read; save it as PDF, PNG or JPEG") from None
     except Image.DecompressionBombError:
         raise MediaError(_TOO_MANY_PIXELS) from None

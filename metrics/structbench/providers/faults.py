@@ -60,7 +60,7 @@ _MISSING = r"\bmodel\b.{0,80}(?:not found|does not exist|not a valid|is not supp
 _NOT_TAKEN = (*_BAD_REQUEST, 404, 415, 500, 501)
 _NO_FILES = r"\bfiles?\b|\bpdf|content.{0,12}type|\bpart\b"
 _NO_PICTURES = (
-    r"not (?:a )?multi.?modal|(?:not|n't|no endpoints found that) (?:support|accept|take)\w* (?:\w+ )?(?:image|vision|multi|picture)"
+    r"not (?:a )?multi.?modal|(?:not|n't|no endpoints found that) (?:support|accept|take)\w* (?:\w+ )?(?:image|vision|multi.?modal|picture)"
     r"|(?:image|vision|modal)\w* (?:\w+ )?(?:is |are )?(?:not|only) (?:supported|enabled)"
     r"|required for image input|text.only|at most 0 image|unknown variant|content must be a string"
 )

@@ -57,6 +57,7 @@ def export_batch(
     settings = replace(settings, max_tokens=options.get("max_tokens") or batch_max_tokens(rows))
     requests = build_requests(settings, source, restorable=False, rows=rows)
     source.problems.log_notices()
+    source.unsent.log_notices()
     (target,) = as_paths(folder)
     parent, stem = (target.parent, target.stem) if target.suffix == ".jsonl" else (target, "requests")
     with ExitStack() as stack:
