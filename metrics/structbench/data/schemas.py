@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.text import read_text
+from ..scoring.core.cache import cached
 from ..scoring.core.choices import ANY
 from ..scoring.core.limits import MAX_SCHEMA_DEPTH, Limit
 from ..scoring.core.objects import restored_json
@@ -194,6 +195,11 @@ def _only_class(file: str, module: Mapping[str, object]) -> type:
     raise ValueError(f"the schema could be {some(names, 20)}; name one, as in {file}:{names[0]}")
 
 
+@cached
+def _view(schema: str) -> Place:
+    return view_of(json.loads(schema))
+
+
 def _spelt(place: Place, value: object) -> object:
     """Where a class reads a moment or a decimal, any spelling of it will do, and its digits are all kept."""
     if isinstance(value, dict):
@@ -211,7 +217,7 @@ def gold_text(gold: object, schema: str | None) -> str:
     if not schema or MARK not in schema:
         return gold if isinstance(gold, str) else restored_json(gold)
     try:
-        place = view_of(json.loads(schema))
+        place = _view(schema)
         value: Any = json.loads(gold) if isinstance(gold, str) else gold
     except ValueError:
         return gold_text(gold, None)  # The check of every row says what is wrong with it.

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Set
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from .values import ABSENT, Json, is_null
@@ -45,34 +46,36 @@ def _declared_name(name: str, field: object) -> str:
     return next((path[0] for path in paths if len(path) == 1 and isinstance(path[0], str)), name)
 
 
-def _members(value: Any, dumped: dict[str, object]) -> dict[str, object]:
-    fields = getattr(type(value), "model_fields", None) or getattr(value, "__pydantic_fields__", {})
-    left_out = {name: ABSENT for name, field in fields.items() if field.exclude or getattr(field, "exclude_if", None)}
-    aliased = fields if getattr(value, "model_config", {}).get("validate_by_alias", True) else {}
-    return {
-        _declared_name(name, aliased.get(name)): _as_input(getattr(value, name, None), member)
-        for name, member in (left_out | dumped).items()
-    }
+@lru_cache(maxsize=1024)
+def _layout(model: Any) -> tuple[dict[str, str], dict[str, object]]:
+    """The declared name of each field of a class, and the fields that a dump may leave out."""
+    fields = getattr(model, "model_fields", None) or getattr(model, "__pydantic_fields__", {})
+    aliased = fields if getattr(model, "model_config", {}).get("validate_by_alias", True) else {}
+    left_out = (name for name, field in fields.items() if field.exclude or getattr(field, "exclude_if", None))
+    return {name: _declared_name(name, field) for name, field in aliased.items()}, dict.fromkeys(left_out, ABSENT)
 
 
 def _as_input(value: Any, dumped: Any = ABSENT) -> object:
     """An instance as its class would read it. A dump has other names, hides secrets and leaves out some fields."""
     if value is None or type(value) in (str, int, float, bool):
         return value if dumped is ABSENT else dumped
-    if hasattr(value, "get_secret_value"):
-        return value.get_secret_value()
     if isinstance(value, date | Decimal) and isinstance(dumped, str):
         # A serializer may have written it in a way that the class does not read.
         return value.isoformat().replace("+00:00", "Z") if isinstance(value, date) else str(value)
-    is_model, is_record = hasattr(value, "model_dump"), dataclasses.is_dataclass(value)
+    is_model = hasattr(value, "model_dump")
+    if not is_model and hasattr(value, "get_secret_value"):
+        return value.get_secret_value()
+    is_record = not is_model and hasattr(value, "__dataclass_fields__")
     if dumped is ABSENT and is_model:
         dumped = value.model_dump(mode="json", by_alias=False, round_trip=True, warnings=False)
     elif dumped is ABSENT and is_record:
         dumped = {field.name: ABSENT for field in dataclasses.fields(value)}
-    if getattr(value, "__pydantic_root_model__", False):
+    if getattr(type(value), "__pydantic_root_model__", False):
         return _as_input(value.root, dumped)
     if (is_model or is_record) and isinstance(dumped, dict):
-        return _members(value, dumped)
+        names, left_out = _layout(value.__class__)
+        members = (left_out | dumped).items()
+        return {names.get(name, name): _as_input(getattr(value, name, None), member) for name, member in members}
     if isinstance(value, dict) and isinstance(dumped, dict) and len(value) == len(dumped):
         return dict(zip(dumped, map(_as_input, value.values(), dumped.values()), strict=True))
     if isinstance(value, list | tuple | Set) and isinstance(dumped, list) and len(value) == len(dumped):
