@@ -260,6 +260,11 @@ def test_a_datetime_in_gold_is_refused_where_the_class_does_not_read_one():
             stored(model, {"at": moment, key: moment})
 
 
+def test_a_damaged_mark_is_refused():
+    with pytest.raises(structbench.InputError, match="from its class again"):
+        stored({"properties": {"a": {}}, "x-pydantic": {"aliases": {"a": "b"}}}, {"a": 1})
+
+
 def test_a_secret_in_meta_stays_hidden():
     from structbench.scoring.core.rows import column_text
 

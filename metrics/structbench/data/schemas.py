@@ -12,14 +12,13 @@ from typing import Any
 
 from ..errors import InputError
 from ..files.text import read_text
-from ..scoring.core.cache import cached
 from ..scoring.core.choices import ANY
 from ..scoring.core.limits import MAX_SCHEMA_DEPTH, Limit
 from ..scoring.core.objects import restored_json
 from ..scoring.core.result import BadTask, Failure
 from ..scoring.core.values import Json, is_null
 from ..scoring.core.wording import some
-from ..scoring.fields.guide import ANNOTATIONS
+from ..scoring.fields.guide import ANNOTATIONS, guide_for
 from ..scoring.parse.json_text import too_deep_at
 from ..scoring.schema.keywords import MARK, subschemas
 from ..scoring.schema.marks import as_declared, has_aliases, reading_at
@@ -195,11 +194,6 @@ def _only_class(file: str, module: Mapping[str, object]) -> type:
     raise ValueError(f"the schema could be {some(names, 20)}; name one, as in {file}:{names[0]}")
 
 
-@cached
-def _view(schema: str) -> Place:
-    return view_of(json.loads(schema))
-
-
 def _spelt(place: Place, value: object) -> object:
     """Where a class reads a moment or a decimal, any spelling of it will do, and its digits are all kept."""
     if isinstance(value, dict):
@@ -217,9 +211,9 @@ def gold_text(gold: object, schema: str | None) -> str:
     if not schema or MARK not in schema:
         return gold if isinstance(gold, str) else restored_json(gold)
     try:
-        place = _view(schema)
+        place = guide_for(schema).place
         value: Any = json.loads(gold) if isinstance(gold, str) else gold
-    except ValueError:
+    except (ValueError, BadTask):
         return gold_text(gold, None)  # The check of every row says what is wrong with it.
     declared = as_declared(place, value, of_gold=True) if has_aliases(schema, of_gold=True) else value
     return gold if isinstance(gold, str) and declared == value else restored_json(_spelt(place, declared))

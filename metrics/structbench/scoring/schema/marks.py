@@ -9,12 +9,25 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+import jsonschema_rs
+
 from ..core.choices import ANY
+from ..core.result import BadTask
 from ..core.values import ABSENT, Json, equal
+from ..core.wording import show
 from .keywords import MARK, subschemas
 from .readers import OF_SECONDS, READERS, read
 from .subschema import Subschema
 from .view import Place
+
+_NAMES = {"type": "array", "items": {"type": "string"}}
+_PATHS = {"type": "array", "items": {"type": "array", "minItems": 1, "items": {"type": ["string", "integer"]}}}
+_PARTS = {
+    "aliases": {"type": "object", "additionalProperties": _PATHS},
+    "dumped": {"type": "object", "additionalProperties": _NAMES},
+    "computed": _NAMES,
+}
+_is_sound = jsonschema_rs.Draft202012Validator({"properties": _PARTS}).is_valid
 
 
 def _mark(keywords: Mapping[str, Json]) -> dict[str, Any]:
@@ -33,6 +46,8 @@ def apply_marks(schema: Json) -> dict[str, Callable[[str], bool]]:
     """Changes a schema so that it allows what its class reads. Returns the checks of the formats that it then names."""
     formats: dict[str, Callable[[str], bool]] = {}
     for node in subschemas(schema):
+        if not _is_sound(_mark(node)):
+            raise BadTask(f'"{MARK}" is {show(node[MARK])}; make the schema from its class again')
         if "default" in _mark(node):
             node["default"] = node[MARK]["default"]
         if (kind := _kind(node)) == "set":

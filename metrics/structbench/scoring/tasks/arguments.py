@@ -81,19 +81,20 @@ class ExpectedCall:
         breaches = self.checked.breaches if self.checked else []
         if self.checked and self.checked.gold is not call.written:
             call = plain_call(call.name, self.checked.gold)
-        # The arguments that the schema requires and gold lacks, or that it forbids and gold has. A valid call differs there.
-        paths = (one.finding.path for one in breaches if one.keyword in ("required", "additionalProperties"))
-        self._free = {path[0] for path in paths if len(path) == 1}
         self.name, self._choices = call.name, call.arguments
         self.example: dict[str, Json] = first_choice(call.arguments)
         self._guide, (self._each, self._rest) = guide_for(parameters, field_rules, call.name), _schemas(parameters)
         self._how = AS_ARGUMENTS if call.allowed is None else _AS_ALLOWED
         required = self._guide.place.required
+        # No valid call can be as gold is where it has nothing for a required argument, or has a forbidden one.
+        faults = [(one.finding.path[0], one) for one in breaches if len(one.finding.path) == 1]
+        self._lacking = {key for key, _ in faults if key in required and self.example.get(str(key)) is None}
+        forbidden = {key for key, one in faults if one.keyword == "additionalProperties"}
         self._needed = {
             key
             for key, choice in call.arguments.items()
             if (key in required and choice.values != [""]) or self._as_in_gold(key, {}) is None
-        } - self._free
+        } - forbidden
         self.unmade = self._arguments({})
 
     def _as_in_gold(self, key: str, given: Json) -> Json:
@@ -110,7 +111,7 @@ class ExpectedCall:
                 tally.total += guide.weight * is_needed
                 continue
             ours, problem = self._as_in_gold(key, {key: given[key]}), _violation(self._each, {key: given[key]})
-            ours = {} if key in self._free and key not in self._choices else ours
+            ours = {} if ours is None and key in self._lacking else ours
             is_compared = key in self._choices and not guide.match.ignores
             # Where gold's own value breaks the schema, the answer may too.
             if problem and not (ours and is_compared and _violation(self._each, ours)):

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -46,14 +46,13 @@ def _mends(breach: Breach) -> Iterator[Json]:
         yield from (one for one in breach.wanted if isinstance(one, str) and one.casefold() == found.casefold())
 
 
-def _offering(gold: Json, path: Path, others: list[Json]) -> Json:
-    """Gold with further right values at one place. Where it has choices of its own, it stays as it is."""
-    if alternatives(gold) or not path:
-        return gold if path else {ANY: [gold, *others]}
+def _offering(gold: Json, others: Mapping[Path, list[Json]], path: Path = ()) -> Json:
+    """Gold with further right values at some places. Where it has choices of its own, it stays as it is."""
     if isinstance(gold, dict):
-        return {key: _offering(one, path[1:], others) if key == path[0] else one for key, one in gold.items()}
-    items = enumerate(gold if isinstance(gold, list) else ())
-    return [_offering(one, path[1:], others) if index == path[0] else one for index, one in items]
+        return gold if ANY in gold else {key: _offering(one, others, (*path, key)) for key, one in gold.items()}
+    if isinstance(gold, list):
+        return [_offering(one, others, (*path, index)) for index, one in enumerate(gold)]
+    return {ANY: [gold, *others[path]]} if path in others else gold
 
 
 class GoldSchema:
@@ -79,9 +78,8 @@ class GoldSchema:
         found = self.compiled.breaches(plain)
         self.breaches += [breach for breach in found if breach.identity not in self._excused]
         self._excused = Counter(self._excused) | _counted(found)
-        for breach in () if number else found:
-            if others := list(_mends(breach)):
-                self.gold = _offering(self.gold, breach.finding.path, others)
+        if not number and (others := {one.finding.path: mends for one in found if (mends := list(_mends(one)))}):
+            self.gold = _offering(self.gold, others)
 
     @property
     def faults(self) -> tuple[str, ...]:
