@@ -18,7 +18,7 @@ from structbench.scoring.core.rows import Row
 from structbench.scoring.core.version import RULE_SETS
 from structbench.scoring.tasks.table import TASK_TYPES, right_answer
 
-from .terminal import print_results
+from .terminal import print_results, show
 
 if TYPE_CHECKING:
     import evaluate
@@ -107,4 +107,5 @@ def tour(out: Path) -> None:
     board = structbench.leaderboard(*runs)
     structbench.report(board, out / "leaderboard.html", title="Demo: five ways of answering")
     print(f"\nThe leaderboard of those answerers, which is also in {out / 'leaderboard.html'}:\n")
-    print(table(*board.grid(with_subsets=False)))
+    show(board.decision.sentence)
+    print(f"\n{table(*board.grid(with_subsets=False), keys=2)}")

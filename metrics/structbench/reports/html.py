@@ -2,32 +2,39 @@
 
 import base64
 import hashlib
+import io
 import json
 from collections.abc import Mapping
 from importlib import resources
+from urllib.parse import urlencode
 
 import jinja2
 
 from ..files.display import number
 from ..results.record import Result
-from ..scoring.core.findings import Finding
 from ..scoring.core.reasons import REASONS
-from ..scoring.core.values import path_text
-from ..scoring.core.wording import clip
 from ..scoring.stats.baselines import BASELINES
-from ..scoring.stats.summary import Summary
 
 RULES = {
     "published": "each benchmark's own number, faults included, for comparing with its leaderboard",
     "strict": "whether the answer is right, however it was delivered",
 }
-_MAX_TEXT = 20_000
+MAX_TEXT = 20_000
+_PICTURE_SIZE = (900, 1800)
+_SHARED_SCRIPTS = ("shared/common", "shared/diff", "shared/messages")
+_SCRIPTS = {"run": ("run/summary", "run/rows", "run/main"), "board": ("board/plot", "board/answers", "board/main")}
+
+
+def _link(**filters: str) -> str:
+    """The address of the rows that these filters choose."""
+    return "#" + urlencode(filters, errors="replace")
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.globals.update(number=number, RULES=RULES, REASONS=REASONS)
-_TEMPLATES.filters["percent"] = lambda share: f"{100 * share:.2f}%"
+_TEMPLATES.globals.update(number=number, link=_link, RULES=RULES, REASONS=REASONS, TICKS=(0, 0.25, 0.5, 0.75, 1))
+_TEMPLATES.filters.update(percent="{:.2%}".format, counted="{:,}".format)
 
 
 def embedded(data: object) -> str:
@@ -35,50 +42,40 @@ def embedded(data: object) -> str:
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def shortened(text: str | None) -> str:
+def shortened(text: str | None, most: int = MAX_TEXT) -> str:
     text = text or ""
-    return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}\n[... {len(text) - _MAX_TEXT:,} more characters]"
+    return text if len(text) <= most else f"{text[:most]}\n[... {len(text) - most:,} more characters]"
 
 
-def reply_text(result: Result) -> str:
+def reply_text(result: Result, most: int = MAX_TEXT) -> str:
     calls = [f"{call.name}({call.arguments})" for call in result.tool_calls]
-    return shortened("\n".join(filter(None, [result.prediction, *calls])))
+    return shortened("\n".join(filter(None, [result.prediction, *calls])), most)
 
 
-def _difference(finding: Finding) -> list[str | None]:
-    """A field, what was expected and what is there. None stands for nothing."""
-    expected, actual = (
-        clip(json.dumps(side, ensure_ascii=False, default=str), 300) for side in (finding.expected, finding.actual)
-    )
-    sides: dict[str, list[str | None]] = {
-        "missing": ["any value" if finding.expected is None else expected, None],
-        "unexpected": [None, actual],
-        "schema": ["what the schema allows", str(finding.expected)],
-    }
-    return [clip(path_text(finding.path), 120), *sides.get(finding.kind, [expected, actual])]
+def thumbnail(png: bytes) -> str:
+    """As a data URL."""
+    from PIL import Image
+
+    image, buffer = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
+    image.thumbnail(_PICTURE_SIZE)
+    image.save(buffer, "WEBP", quality=70)
+    return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def differences(result: Result, most: int) -> list[list[str | None]]:
-    lines, more = list(map(_difference, result.findings[:most])), len(result.findings) - most
-    return [*lines, [f"and {more:,} more", "", ""]] if more > 0 else lines
-
-
-def chart_line(name: str, marks: dict[str, Summary], baselines: Mapping[str, float | None]) -> dict[str, object]:
-    """A line of the chart of scores: a mark for each rule set, and the highest baseline."""
-    known = {BASELINES[key]: value for key in BASELINES if (value := baselines.get(key)) is not None}
-    return {
-        "name": name,
-        "marks": list(marks.items()),
-        "baseline": max(known.items(), key=lambda one: one[1], default=None),
-    }
+def best_baseline(baselines: Mapping[str, float | None]) -> dict[str, object] | None:
+    """The one that a chart's shading reaches."""
+    known = {key: value for key in BASELINES if (value := baselines.get(key))}
+    best = max(known, key=known.__getitem__, default=None)
+    return {"name": best.replace("_", " "), "meaning": BASELINES[best], "score": known[best]} if best else None
 
 
 def render(name: str, data: dict[str, object], **values: object) -> str:
     files = resources.files(__package__) / "web"
-    script = "".join(files.joinpath(part).read_text("utf-8") for part in ("common.js", f"{name}.js"))
-    return _TEMPLATES.get_template(f"{name}.html.jinja").render(
+    script = "".join((files / f"{part}.js").read_text("utf-8") for part in (*_SHARED_SCRIPTS, *_SCRIPTS[name]))
+    styles = ("shared/page", "shared/answer", f"{name}/page")
+    return _TEMPLATES.get_template(f"{name}/page.html.jinja").render(
         values,
-        style=files.joinpath("page.css").read_text("utf-8"),
+        style="".join((files / f"{part}.css").read_text("utf-8") for part in styles),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         shown=data,

@@ -2,18 +2,11 @@
 
 from ..decisions.leaderboard import Leaderboard
 from ..files import atomic
-from ..files.display import as_text, table
 from ..files.paths import PathLike, optional_path, refuse_overwriting
 from ..results.results import Results
-from ..results.tables import score_lines
 from .board_page import board_page
+from .markdown import markdown_report
 from .run_page import run_page
-
-
-def _markdown(results: Results) -> str:
-    summaries = results.summaries(baselines=True)
-    signatures = ", ".join(as_text(summary["signature"], markdown=True) for summary in summaries.values())
-    return f"{table(*score_lines(summaries), markdown=True)}\n\nScored by {signatures}. Baselines are given as {' / '.join(summaries)}.\n"
 
 
 def report(
@@ -24,7 +17,7 @@ def report(
     title: str | None = None,
     all_rows: bool = False,
 ) -> str:
-    """One HTML page that loads nothing, or with `markdown` or a name ending in .md, a table for a model card.
+    """One HTML page that loads nothing, or with `markdown` or a name ending in .md, tables for a model card.
 
     The page counts every row, and embeds a sample of them if all would make it too large, unless `all_rows` is true.
     Returns the text, and writes it to `out` if that is given.
@@ -36,7 +29,7 @@ def report(
         text = results.text(markdown=True) + "\n" if markdown else board_page(results, title or "Leaderboard")
     else:
         refuse_overwriting(results.inputs, path)
-        text = _markdown(results) if markdown else run_page(results, title or results.model, all_rows)
+        text = markdown_report(results) if markdown else run_page(results, title or results.model, all_rows)
     if path:
         atomic.write(path, text)
     return text

@@ -1,32 +1,26 @@
 """One model's results as a page to work in."""
 
-import base64
-import io
 import itertools
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
+from ..results.field_text import suggestion, weakest
 from ..results.record import Result
 from ..results.results import Results
-from ..results.tables import Summaries, remarks, score_lines
+from ..results.tables import Summaries, remarks, score_lines, share
 from ..scoring.core.reasons import UNSCORED_REASONS
 from ..scoring.core.vision import Vision
+from ..scoring.stats.field_table import FieldLine
 from ..visual.options import picture, vision_for
-from .html import chart_line, differences, embedded, render, reply_text, shortened
-from .sampling import Sample, Stratum, stratum
-from .slices import slice_tables
+from .differences import differences, mismatch
+from .html import best_baseline, embedded, render, reply_text, shortened, thumbnail
+from .prompts import Prompts
+from .sampling import PAGE_SIZE, Sample, Stratum, stratum
+from .slices import facts, slice_name, slice_tables
 
-_PICTURE_SIZE = (900, 1800)
-_MOST_FIELDS, _MOST_DIFFERENCES = 5_000, 2_000
-
-
-def _thumbnail(png: bytes) -> str:
-    from PIL import Image
-
-    image, buffer = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
-    image.thumbnail(_PICTURE_SIZE)
-    image.save(buffer, "WEBP", quality=80)
-    return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
+_MOST_FIELDS, _MOST_EXPLAINED, _MOST_DIFFERENCES = 5_000, 100, 2_000
+_FAULTY_GOLD = "Gold that breaks its schema"
 
 
 def _replies(results: Results) -> Iterator[tuple[list[Result], int]]:
@@ -35,34 +29,38 @@ def _replies(results: Results) -> Iterator[tuple[list[Result], int]]:
         if len(found := list(of_reply)) == len(results.rules):
             last = found[-1]
             texts = (reply_text(last), "" if last.sample else shortened(last.prompt), last.detail, last.detail)
-            yield found, 150 + sum(map(len, texts)) + 60 * len(last.findings)
+            yield found, 250 + sum(map(len, texts)) + 150 * len(last.findings)
 
 
 class _Embedded:
     """The rows that the page lists, as its script reads them."""
 
-    def __init__(self, vision: Vision) -> None:
-        self._vision = vision
-        self.rows: list[list[object]] = []
-        # Each text once, since samples share a prompt. Rows hold its number.
-        self.texts: dict[str, int] = {}
-        self._new_texts: list[str] = []
-
-    def _text(self, text: str) -> int:
-        if text not in self.texts:
-            self._new_texts.append(text)
-        return self.texts.setdefault(text, len(self.texts))
+    def __init__(self, vision: Vision, slices: Container[str]) -> None:
+        self._vision, self._slices = vision, slices
+        self.rows: list[dict[str, object]] = []
+        self.prompts = Prompts()
 
     def add(self, results: list[Result]) -> int:
         """Returns the bytes that the reply adds to the page."""
-        last, self._new_texts = results[-1], []
+        last, text, before = results[-1], self.prompts.texts.number, self.prompts.size
         png = picture(last.row, last.answer or last.prediction, self._vision) if last.has_task else None
-        faulty = [self._text(field) for field, (_, *faults) in (last.fields or {}).items() if any(faults)]
-        verdicts = [[result.value, result.reason, self._text(result.detail)] for result in results]
-        texts = [self._text(shortened(last.prompt)), self._text(reply_text(last))]
-        about = [differences(last, _MOST_DIFFERENCES), faulty, last.finish_reason, png and _thumbnail(png)]
-        self.rows.append([last.id, last.sample, last.subset, verdicts, *texts, *about])
-        return len(embedded([self.rows[-1], self._new_texts]))
+        slices = [name for name in itertools.starmap(slice_name, facts(last)) if name in self._slices]
+        slices += [slice_name(_FAULTY_GOLD, cause) for cause in last.gold_faults]
+        row = {
+            "id": last.id,
+            "sample": last.sample,
+            "subset": last.subset,
+            "verdicts": [[result.value, result.reason, text(result.detail)] for result in results],
+            "prompt": self.prompts.number(last, turn=1 if last.value is None else last.value),
+            "reply": text(reply_text(last)),
+            "diff": differences(last, _MOST_DIFFERENCES),
+            "fields": [text(field) for field, (_, *faults) in (last.fields or {}).items() if any(faults)],
+            "slices": list(map(text, slices)),
+            "finish": last.finish_reason,
+            "picture": png and thumbnail(png),
+        }
+        self.rows.append(row)
+        return len(embedded(row)) + self.prompts.size - before
 
 
 def _chart(summaries: Summaries) -> Iterator[dict[str, object]]:
@@ -71,7 +69,13 @@ def _chart(summaries: Summaries) -> Iterator[dict[str, object]]:
     worst = min(scored, key=scored.__getitem__) if len(set(scored.values())) > 1 else None
     for name, part in last.items():
         marks = {rules: summary["subsets"][name] for rules, summary in summaries.items() if name in summary["subsets"]}
-        yield chart_line(name, marks, part.get("baselines", {})) | {"worst": name == worst}
+        baseline = best_baseline(part.get("baselines", {}))
+        yield {"name": name, "marks": marks, "baseline": baseline, "worst": name == worst}
+
+
+def _explained(line: FieldLine) -> dict[str, object]:
+    marked = [{**mismatch(one["expected"], one["actual"]), "count": one["count"]} for one in line["mismatches"]]
+    return {**line, "mismatches": marked, "suggestion": suggestion(line)}
 
 
 def run_page(results: Results, title: str, all_rows: bool) -> str:
@@ -79,22 +83,26 @@ def run_page(results: Results, title: str, all_rows: bool) -> str:
     for found, size in _replies(results):
         sizes[stratum(found[-1])] += size
         total += 1
-    sample = Sample(sizes)
+    sample, slices = Sample(sizes), slice_tables(results)
     with vision_for({**results.visual, "judge": None, "judge_local": False, "blind_judge": False}) as vision:
-        shown = _Embedded(vision)
+        shown = _Embedded(vision, {name for table in slices.values() for name in table})
         for found, size in _replies(results):
             if sample.wants(key := stratum(found[-1]), size) or all_rows:
                 sample.took(key, shown.add(found))
     summaries = results.summaries(baselines=True)
-    fields = sorted(results.field_lines(), key=lambda line: -line["n"])[:_MOST_FIELDS] if "strict" in summaries else []
+    fields = results.field_lines() if "strict" in summaries else []
+    commonest = sorted(fields, key=lambda line: -line["n"])[:_MOST_FIELDS]
     parts = {rules: summary["subsets"] for rules, summary in summaries.items()}
+    causes = summaries[results.rules[-1]].get("invalid_gold", {}).get("causes", {})
     data: dict[str, object] = {
         "rules": results.rules,
         "rows": shown.rows,
-        "texts": list(shown.texts),
+        "total": total,
         "counts": {rules: {name: part["reasons"] for name, part in parts[rules].items()} for rules in parts},
         "unscored": list(UNSCORED_REASONS),
-        "fields": fields,
+        "fields": [{**line, "mismatches": []} for line in commonest],
+        "weakest": list(map(_explained, weakest(fields, _MOST_EXPLAINED))),
+        **shown.prompts.data(math.inf if all_rows else PAGE_SIZE - sample.used),
     }
     return render(
         "run",
@@ -103,7 +111,9 @@ def run_page(results: Results, title: str, all_rows: bool) -> str:
         summaries=summaries,
         chart=list(_chart(summaries)),
         scores=score_lines(summaries),
-        remarks=remarks(summaries, with_reasons=False),
-        slices=slice_tables(results),
-        total=total,
+        # Faulty gold has a section of its own.
+        remarks=remarks({rules: one | {"invalid_gold": None} for rules, one in summaries.items()}, with_reasons=False),
+        slices=slices,
+        gold_faults={slice_name(_FAULTY_GOLD, cause): [cause, f"{rows:,}"] for cause, rows in causes.items()},
+        share=share,
     )

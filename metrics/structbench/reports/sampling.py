@@ -4,8 +4,8 @@ from collections import Counter
 
 from ..results.record import Result
 
-# Of a page's 20 MB, what rows may take.
-BUDGET = 16_000_000
+# A page's bytes, and what its rows may take of them. Previews of documents get the rest.
+PAGE_SIZE, BUDGET = 19_000_000, 16_000_000
 # Failures come first, but some room is kept for the rest.
 _FAILED, _PASSED, _UNSCORED = range(3)
 _MOST = {_FAILED: 0.85, _PASSED: 0.9, _UNSCORED: 1.0}
@@ -43,3 +43,7 @@ class Sample:
 
     def took(self, key: Stratum, size: int) -> None:
         self._used[key] += size
+
+    @property
+    def used(self) -> int:
+        return self._used.total()
