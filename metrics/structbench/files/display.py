@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 # Of every table and note in a terminal or a pipe.
 WIDTH = 100
 _GAP, _SENTENCE, _LONG_NAME = 2, 24, 48
-# A command, a quoted name or a place.
-_BELONGS_TOGETHER = re.compile(r"`[^`]{1,90}`|(?<!\w)'[^']{1,60}'(?!\w)|\b(?:line|row|column|item) \d+")
+# A command, a quoted name or a word with its number, such as a line's.
+_BELONGS_TOGETHER = re.compile(r"`[^`]{1,90}`|(?<!\w)'[^']{1,60}'(?!\w)|\b\w{1,30} \d")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~{}$@#]|(?<=\w):(?=//)|(?<=www)\.")
 

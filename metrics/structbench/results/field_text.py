@@ -15,12 +15,14 @@ _VALUE_WIDTH = 32
 
 
 def _faults(line: FieldLine) -> int:
-    return line["wrong"] + line["missing"] + line["unexpected"]
+    """As F1 counts them."""
+    return 2 * line["wrong"] + line["missing"] + line["unexpected"]
 
 
 def weakest(lines: Sequence[FieldLine], most: int = _LEADING) -> list[FieldLine]:
-    """The fields with the most faults for their size. One that gold seldom has must be wrong more often to lead."""
-    return sorted(filter(_faults, lines), key=lambda line: -_faults(line) / (_faults(line) + line["right"] + 5))[:most]
+    """Weakest first. Fields are chosen as if each had five more right values, so that one slip in a rare field does not lead."""
+    faulty = sorted(filter(_faults, lines), key=lambda line: (2 * line["right"] + 10) / _faults(line))
+    return sorted(faulty[:most], key=lambda line: line["f1"])
 
 
 def suggestion(line: FieldLine) -> str | None:
@@ -86,8 +88,8 @@ def whole(lines: Sequence[FieldLine]) -> list[str]:
     """The paragraphs that `--fields` prints: a table for each subset, and the mismatches."""
     subsets = {name: list(some) for name, some in itertools.groupby(lines, lambda line: line["subset"])}
     tables = [_table(f"field of {name}" if len(subsets) > 1 else "field", some) for name, some in subsets.items()]
-    weak = weakest([line for line in lines if line["mismatches"]], len(lines))
-    shown = [line for rank, line in enumerate(weak) if rank < _EXPLAINED or line["suggestion"]]
+    weak = weakest([line for line in lines if line["mismatches"]], _EXPLAINED)
+    shown = [line for line in lines if line["suggestion"] or line in weak]
     return [*tables, *_notes(_explained(shown, len(subsets) > 1))] or [
         "No row has gold, so there are no fields to count."
     ]

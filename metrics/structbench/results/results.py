@@ -3,7 +3,7 @@
 import copy
 import itertools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas
 
 _BATCH = 500
-_FAULTY_REPLIES = 10_000
+_FAULTY_REPLIES, _FEW_REPLIES = 10_000, 10
 
 
 class Results:
@@ -110,12 +110,18 @@ class Results:
         if (rules, baselines) not in self._summaries:
             summary = holder.totals.summary(rules)
             # This scorer's baselines would not compare with another's scores.
-            if baselines and summary["signature"].startswith(signature(rules)):
+            if baselines and summary["signature"].startswith(signature(rules)) and self._can_score_baselines:
                 is_judged = self.visual.get("judge") and self.totals.baselines.has_pictures
                 with vision_for(self.visual if is_judged else {"no_render": True}) as vision:
-                    self.totals.baselines.annotate(summary, rules, vision.under(rules))
+                    self.totals.baselines.annotate(summary, rules, vision.under(rules), self.field_rules)
             self._summaries[rules, baselines] = summary
         return copy.deepcopy(self._summaries[rules, baselines])
+
+    @property
+    def _can_score_baselines(self) -> bool:
+        """A judge of fields is not paid for them, and a function that a file only names cannot be called."""
+        has_judge = any(match.criterion for _, match in self.field_rules.match)
+        return not has_judge and all(function.call for function in self.field_rules.functions.values())
 
     def summaries(self, *, baselines: bool = False) -> dict[str, Summary]:
         return {rules: self.summary(rules, baselines=baselines) for rules in self.rules}
@@ -150,6 +156,15 @@ class Results:
             line["mismatches"], line["suggestion"] = self._mismatches[line["subset"]].of_field(line["field"])
         return lines
 
+    def _recurring_fields(self) -> list[FieldLine]:
+        """Where each row has a schema of its own, a field that one reply missed says nothing of the model."""
+        replies = Counter[tuple[str, str]]()
+        for subset, counted in self.totals.fields.items():
+            for (field, _), times in counted.items():
+                replies[subset, field] += times
+        least = 2 if max(replies.values(), default=0) >= _FEW_REPLIES else 1
+        return [line for line in field_lines(self.totals.fields) if replies[line["subset"], line["field"]] >= least]
+
     def field_lines(self) -> list[FieldLine]:
         return self._explained(field_lines(self.under("strict")[0].totals.fields))
 
@@ -173,7 +188,7 @@ class Results:
         if fields:
             on_fields = field_text.whole(self.field_lines())
         else:
-            weakest = field_text.weakest(field_lines(self.totals.fields))
+            weakest = field_text.weakest(self._recurring_fields())
             on_fields = field_text.leading(self._explained(weakest), with_subset=len(self.totals.fields) > 1)
         said = tables.remarks(summaries, examples=self.totals.unscored, cut_off=self.totals.cut_off[self.rules[-1]])
         remarks = "\n".join(map(printable, said))

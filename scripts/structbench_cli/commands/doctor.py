@@ -4,7 +4,7 @@ from structbench.files.cache_home import cache_home
 from structbench.files.display import table
 
 from ..options import add_visual, at_least, keywords
-from ..terminal import say
+from ..terminal import say, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,12 +25,12 @@ def main(args: argparse.Namespace) -> int:
         say(f"The browser libraries are in {libraries.install()}")
     problems = check_renderers(args.allow_unsandboxed)
     lines = [(name, "missing" if problem else "works", problem) for name, problem in problems.items()]
-    print(table(["format", "state", "what to do"], lines))
-    print(f"\nSandbox: {why_no_sandbox() or 'bubblewrap works'}\nCache: {cache_home()}")
+    show(table(["format", "state", "what to do"], lines))
+    show(f"\nSandbox: {why_no_sandbox() or 'bubblewrap works'}\nCache: {cache_home()}")
     works = not any(problems.values())
     if args.judge or args.judge_local or args.blind_judge:
         say(f"Judging five pictures for each of {args.rows} tasks. A local judge can take minutes.")
         judged = check_judge(**keywords(args, "install", "check"))
-        print(f"\n{judged.text()}")
+        show(f"\n{judged.text()}")
         works = works and judged.can_rank
     return 1 if args.check and not works else 0

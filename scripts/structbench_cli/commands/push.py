@@ -4,7 +4,8 @@ from pathlib import Path
 from structbench.errors import InputError
 from structbench.files.display import printable, table
 
-from ..terminal import say
+from .. import options
+from ..terminal import say, show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,9 +15,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     visibility = where.add_mutually_exclusive_group().add_argument
     visibility("--private", action="store_const", const=True, help="for you or your organisation only")
     visibility("--public", action="store_const", const=False, dest="private", help="the default for a new dataset")
-    add = parser.add_argument_group("what goes").add_argument
+    going = parser.add_argument_group("what goes")
+    add = going.add_argument
     add("--allow-unknown-licence", action="store_true", help="upload rows whose licence is unknown")
     add("--results", type=Path, nargs="+", default=[], metavar="FILE", help="add a leaderboard, with some replies")
+    options.add_price(going)
     add = parser.add_argument_group("trying it first").add_argument
     add("--dry-run", action="store_true", help="list what would go, and contact nothing")
     add("--out", type=Path, metavar="DIR", help="with --dry-run, write what would be uploaded here")
@@ -34,6 +37,7 @@ def main(args: argparse.Namespace) -> int:
         private=args.private,
         allow_unknown_licence=args.allow_unknown_licence,
         results=args.results,
+        price=args.price,
     )
     if args.dry_run:
         if args.out:
@@ -43,15 +47,15 @@ def main(args: argparse.Namespace) -> int:
             for upload in uploads
             for name, content in upload.files.items()
         ]
-        print(table(["to", "file", "bytes"], lines))
+        show(table(["to", "file", "bytes"], lines))
         say(f"Dry run: nothing was uploaded. A new dataset would be {'private' if args.private else 'public'}.")
         return 0
     for pushed in push(uploads, args.private):
         visibility = "private" if pushed.private else "public"
-        print(f"Pushed the {pushed.upload.kind} {pushed.url} at {pushed.commit[:12]} ({visibility})")
+        show(f"Pushed the {pushed.upload.kind} {pushed.url} at {pushed.commit[:12]} ({visibility})")
         for name in pushed.deleted:
-            print(f"  Deleted {printable(name)}, which an earlier push wrote")
+            show(f"  Deleted {printable(name)}, which an earlier push wrote")
         for name, copy in pushed.kept.items():
-            print(f"  Replaced {name}, which may have been yours; a copy is kept as {copy}")
-    print(f"Each is tagged {TAG}")
+            show(f"  Replaced {name}, which may have been yours; a copy is kept as {copy}")
+    show(f"Each is tagged {TAG}")
     return 0

@@ -1,5 +1,7 @@
 import argparse
 
+from ..terminal import show
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     pass
@@ -8,5 +10,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from structbench.integrations.evaluate_cache import register
 
-    print(f'evaluate.load("structbench") now works from any folder. To undo this, remove {register().parent}')
+    show(f'evaluate.load("structbench") now works from any folder. To undo this, remove {register().parent}')
     return 0
