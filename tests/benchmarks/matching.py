@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 
 RULES = {"no rule": None, "*=text": "text", "*=amount": "amount", "*=text,similarity:0.9": "text,similarity:0.9"}
-ROWS, ROUNDS = 1_500, 5
+ROWS, ROUNDS = 1_500, 3
 
 
 def invoices():

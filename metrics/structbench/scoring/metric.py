@@ -188,7 +188,7 @@ class Structbench(evaluate.Metric):  # type: ignore[misc]
                 collected = Baselines()
                 for row in rows:
                     collected.add(row)
-                collected.annotate(summary, rules, vision.under(rules))
+                collected.annotate(summary, rules, vision.under(rules), field_rules)
         if per_row:
             summary["rows"] = [record(score, row) for score, row in zip(scores, rows, strict=True)]
         return summary

@@ -33,6 +33,7 @@ _AMOUNT = re.compile(
 # In groups of three, or as in India. The decimal sign is another than that between the groups.
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])(?:(?:\d{3}\2)*|(?:\d\d\2)+)\d{3})(?:(?!\2)[.,](\d+))?")
 _UNGROUPED = re.compile(r"(\d*)()(?:[.,](\d+))?")
+_DIGIT = re.compile(r"\d")
 _PLAINER = str.maketrans({"−": "-", "–": "-", "’": "'", "٫": ".", "٬": ","})
 _MORE_SIGNS = {"rs": "INR PKR LKR NPR", "rmb": "CNY", "元": "CNY TWD", "円": "JPY", "c$": "CAD", "s$": "SGD"}
 # No amount is longer.
@@ -58,11 +59,17 @@ def _currencies() -> dict[str, frozenset[str]]:
     return {sign: frozenset(found) for sign, found in codes.items()} | own
 
 
-def _number(digits: str, size: str, has_currency: bool) -> Decimal | None:
+def _number(digits: str, size: str, has_currency: bool, is_percent: bool) -> Decimal | None:
     """None where the digits are no number, or may be either of two: 1.200 is 1.2 in English, and 1200 in German."""
     grouped, ungrouped = _GROUPED.fullmatch(digits), _UNGROUPED.fullmatch(digits)
     if grouped and ungrouped:
-        is_english = size in _ENGLISH or not (size or (grouped[2] == "." and (has_currency or digits[-1] == "0")))
+        if size:
+            is_english = size in _ENGLISH
+        elif grouped[2] == ",":
+            is_english = not is_percent
+        else:
+            # Without a currency or a final zero, it is what JSON would write for a fraction.
+            is_english = is_percent or not (has_currency or digits.endswith("0"))
         if not is_english:
             return None
         grouped = grouped if grouped[2] == "," else None
@@ -91,7 +98,7 @@ def _amount(text: str) -> Hashable:
     currencies = frozenset.intersection(*known) if known else frozenset()
     if known and not currencies:
         return None
-    number = _number(digits, size, bool(currencies))
+    number = _number(digits, size, bool(currencies), is_percent)
     core = f"{sign}{digits} {size}" if number is None else number_in(f"{sign}{number:f}")
     if is_percent:
         return Qualified(core, unit="%")
@@ -100,4 +107,4 @@ def _amount(text: str) -> Hashable:
 
 def amount_in(text: str) -> Hashable:
     """The number, or None. One that may be read in two ways equals only its own digits."""
-    return _amount(text) if len(text) <= _LONGEST else None
+    return _amount(text) if len(text) <= _LONGEST and _DIGIT.search(text) else None

@@ -121,7 +121,6 @@ class Match:
         self.is_simple = not (self.is_fuzzy or self.ignores)
         self.tolerance: float = self.rules.get("tolerance", 0)
         self.criterion: str = self.rules.get("judge", "")
-        self.name = "ignore" if self.ignores else ""
 
     def __reduce__(self) -> tuple[Callable[[Steps], "Match"], tuple[Steps]]:
         return match_of, (self.steps,)
@@ -145,7 +144,11 @@ class Match:
         return not self.is_exact and is_number(ours) and is_number(theirs) and same_number(ours, theirs, self.tolerance)
 
 
-match_of = lru_cache(maxsize=4096)(Match)
+@lru_cache(maxsize=4096)
+def match_of(steps: Steps) -> Match:
+    return Match(steps)
+
+
 NO_MATCH = match_of(())
 
 

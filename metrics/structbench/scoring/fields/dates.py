@@ -15,8 +15,10 @@ _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er|o)\b|[年月日년월일]"
     r"|\b(?:of|the|de|del|den|der|le|r|г|года|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?)\b"
 )
-_TIME = re.compile(r"(?:t|,? (?:at |um |a )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\b\.?|uhr)? ?(.*)")
-_ZONES = dict.fromkeys(("z", "utc", "gmt", "+0000"), "utc")
+_TIME = re.compile(
+    r"(?:t|,? (?:at |um |a )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\b\.?|uhr)?"
+    r" ?([a-z]{0,4}) ?(?:([-+])(\d\d?):?(\d\d)?)?$"
+)
 # No date is longer.
 _LONGEST = 100
 
@@ -75,11 +77,14 @@ def _day_and_time(text: str) -> date | Qualified | None:
         return _day(text)
     if not (day := _day(text[: found.start()])):
         return None
-    hour, minute, second, fraction, half, zone = found.groups("")
-    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-    clock, zone = f"{hours}:{minute}:{second or '00'}.{fraction.rstrip('0')}", zone.replace(":", "")
-    # A time without a zone agrees with the same time in any zone, and two zones agree only if they are the same.
-    return Qualified(day, (frozenset([clock]), frozenset([_ZONES.get(zone, zone)] if zone else [])))
+    hour, minute, second, fraction, half, zone, sign, zone_hours, zone_minutes = found.groups("")
+    minutes = 60 * (int(hour) % 12 + 12 * (half == "p") if half else int(hour)) + int(minute)
+    seconds = f"{second or '00'}.{fraction.rstrip('0')}"
+    offset = int(f"{sign}1") * (60 * int(zone_hours or 0) + int(zone_minutes or 0))
+    moment = f"{minutes - offset}:{seconds} {'z' if zone in ('', 'utc', 'gmt') else zone}"
+    moments = frozenset([moment] if zone or sign else [])
+    # Two times with zones must be one moment. A time without a zone agrees with what any clock shows.
+    return Qualified(day, (moments | {f"{minutes}:{seconds}"}, moments))
 
 
 def day_in(text: str) -> date | Qualified | None:

@@ -25,44 +25,47 @@ _NUMBER_WORD = re.compile(
     rf"\b(?:({'|'.join(_CARDINALS[20:])})[ -](?=(?:{'|'.join(_CARDINALS[1:10] + _ORDINALS[1:10])})\b))?"
     rf"({'|'.join(_VALUES)})\b"
 )
+_SMALL_ROMAN = frozenset(
+    tens + units for tens in ("", "x", "xx", "xxx") for units in " i ii iii iv v vi vii viii ix".split(" ")
+)
+_SPECIAL_WORDS = frozenset([*_VALUES, *_SMALL_ROMAN, "a", "an", "the"])
 _LETTERS = re.compile(r"[a-z]+")
 # Letters whose accent Unicode does not take apart, dashes that may be a minus, and signs that are no part of a text.
 _PLAINER = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "⁄": "/", "`": "'", "´": "'"}
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "⁄": "/", "٫": ".", "٬": ",", "´": "'"}
     | dict.fromkeys("‐‑‒–—−", "-")
     | dict.fromkeys("®©™\u00ad\u200b\u200e\u200f\ufeff", "")
 )
 # Only after Latin and Greek letters. In other scripts a mark makes another letter.
 _ACCENTS = re.compile(r"(?<=[A-Za-zÆ-ɏΑ-ω])[\u0300-\u036f]+")
 _RAISED_OR_LOWERED = re.compile(r"(?<=\d)(?=[⁺⁻⁰¹²³⁴-⁹₀-₉])")
+# Fractions, and numbers in circles or brackets.
+_WHOLE_NUMBER = re.compile("[¼-¾⅐-⅟①-⒛⓪㉑-㉟㊱-㊿]")
+_FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _ARTICLE = re.compile(r"""(?<![^\s"'(“‘])(?:the (?=\W?\w)|an? (?=\W?[^\W\d]{2}|\d+[ -][^\W\d]))|, the$""")
 # Within a text, a capital A is a name, as in "Vitamin A deficiency".
 _NAMED_A = re.compile(r"(?<=\w )A(?= )")
 _CURRENCY = "[$¢-¥₠-⃀]"
 _TOKEN = re.compile(
-    rf"""[^\W\d_]+
-    | \d+
-    | (?P<meant>
+    rf"""[^\W\d_]+ | \d+ | (?=\S)(?:
         (?<=\d)[^\w\s-](?=\d)                                   # 1.5, 1/2, 10:30
         | (?<![\w.,])[.,](?=\d)                                 # .5
         | (?:(?<![\w)%-])|(?<=\de))-(?={_CURRENCY}?[.,]?\d)     # -4, 1e-5
-        | (?<=[a-z]{{3}})-(?={_CURRENCY}\d) | ^-(?=[ ]\W?\d) | (?<=\w)-$
-        | (?<=[^\W\d])\# | [%‰@&]
-        | ^\((?=[^\W\d]{{0,3}}\W{{0,2}}\d[\d.,' ]*\W{{0,2}}\w{{0,8}}\)$)  # (40.00) is negative
-        | (?<={_CURRENCY})\((?=\d)
-    )
-    | (?P<other>\S)""",
+        | (?<=[a-z]{{3}})-(?={_CURRENCY}\d) | ^-(?=[ ]\W?\d)    # net-$4, - 4
+        | (?<=\w)-$ | (?<=[^\W\d])\#                            # 40-, A-, C#
+        | ^\((?=[^\W\d]{{0,3}}\W{{0,2}}\d[\d.,' ]*\W{{0,2}}\w{{0,8}}\)$) | (?<={_CURRENCY})\((?=\d)  # (40.00) is negative
+        | [$%&+<=>@^|~] | [^\x00-\x7f]
+    )""",
     re.VERBOSE,
 )
 _SIGNS = {"&": "and", "%": "percent"}
-_SMALL_ROMAN = re.compile(r"[ivx]+")
 _ROMAN = re.compile(r"(?=..|[iv])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3})")
 # These count only in capitals: a lone X, and those from 90 up that have three letters or more, unlike "DC".
 _LARGE_ROMAN = re.compile(r"\bX\b|\b(?=X?[CDM])(?=\w{3})M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})\b")
 _OF_SIZE = re.compile(
     r"(?:hundred|thousand|dozen|half|halve|quarter|twice|thrice|double|triple|minus|negative|lakh|crore|percent"
-    rf"|{'|'.join(_ORDINALS)})(?:th)?s?|(?:m|b|tr|quadr|quint)il+[ijh]?(?:on|ard|oen|ao|oe)\w{0, 3}|mio|mrd"
+    rf"|{'|'.join(_ORDINALS)})(?:th)?s?|(?:m|b|tr|quadr|quint)il+[ijh]?(?:on|ard|oen|ao|oe)\w{{0,3}}|mio|mrd"
 )
 _AFTER_DIGITS = frozenset("k m b t mm mn bn tn".split())
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}|(?=.{3,15}$)-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
@@ -79,15 +82,8 @@ def _in_digits(found: re.Match[str]) -> str:
 def _unaccented(text: str) -> str:
     """Unicode's own compatibility form would turn 10² into 102, and 1½ into 11/2."""
     text = _RAISED_OR_LOWERED.sub("^", text.translate(_PLAINER))
-    spelt = (
-        str(unicodedata.decimal(sign))
-        if sign.isdecimal()
-        else f" {sign} "
-        if unicodedata.decomposition(sign).startswith(("<fraction>", "<circle>"))
-        else sign
-        for sign in text
-    )
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", "".join(spelt))))
+    text = _FOREIGN_DIGIT.sub(lambda digit: str(int(digit[0])), _WHOLE_NUMBER.sub(r" \g<0> ", text))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def _tokens(text: str) -> list[str]:
@@ -96,23 +92,28 @@ def _tokens(text: str) -> list[str]:
         text = " ".join(_unaccented(text).split())
     if " A " in text:
         text = _NAMED_A.sub("A.", text)
-    text = text.casefold().replace("`", "'") if text.isascii() else text.casefold().translate(_PLAINER)
-    if not _VALUES.keys().isdisjoint(_LETTERS.findall(text)):
-        text = _NUMBER_WORD.sub(_in_digits, text)
+    text = text.casefold() if text.isascii() else text.casefold().translate(_PLAINER)
+    if not _SPECIAL_WORDS.isdisjoint(_LETTERS.findall(text)):
+        text = _ARTICLE.sub("", _NUMBER_WORD.sub(_in_digits, text))
     if "," in text:
         text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
-    return [
-        _SIGNS.get(found[0], found[0])
-        for found in _TOKEN.finditer(_ARTICLE.sub("", text))
-        if found.lastgroup != "other" or unicodedata.category(found[0])[0] != "P"
-    ]
+    tokens: list[str] = _TOKEN.findall(text)
+    if not text.isascii():
+        tokens = [
+            token for token in tokens if token.isascii() or token == "‰" or unicodedata.category(token[0])[0] != "P"
+        ]
+    return [_SIGNS.get(token, token) for token in tokens] if "&" in text or "%" in text else tokens
 
 
 def _key(text: str) -> Hashable:
+    # Most texts are plain words, of which only the case and the spaces go.
+    words = text.lower().split()
+    if text.isascii() and (joined := "".join(words)).isalpha() and _SPECIAL_WORDS.isdisjoint(words):
+        return joined
     pieces, last = [], " "
     for token in _tokens(text):
         # Spacing is ignored, except where it parts two numbers.
-        if (token[0].isdigit() and last[-1].isdigit()) or (last[0] in "ivx" and _SMALL_ROMAN.fullmatch(last + token)):
+        if (token[0].isdigit() and last[-1].isdigit()) or (last in _SMALL_ROMAN and token in _SMALL_ROMAN):
             pieces.append(" ")
         pieces.append(last := token)
     key = "".join(pieces) or text.casefold()
