@@ -70,7 +70,7 @@ def test_frames_and_lists_are_models_on_a_board():
 
 @pytest.fixture
 def ran(api):
-    api.answer = lambda request, body: ok('{"n": 1, "name": "ACME"}')
+    api.reply = lambda body: ok('{"n": 1, "name": "ACME"}')
     write_lines(Path("t.jsonl"), [{"doc_id": name, "body_text": f"Document {name}"} for name in "ab"])
     write_lines(
         Path("g.jsonl"), [{"doc_id": name, "n": n, "name": "Acme"} for name, n in zip("ba", (2, 1), strict=True)]
