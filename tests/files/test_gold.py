@@ -11,6 +11,7 @@ import pytest
 
 import structbench
 from structbench import InputError
+from tests.support.api import completion
 from tests.support.command import run, write_lines
 
 
@@ -256,3 +257,25 @@ def test_no_output_replaces_gold():
         assert run(command, dump("a.json", GOLD), "--gold", gold, "--out", gold).refused("also an input")
     with pytest.raises(InputError, match="also an input"):
         structbench.score_files("a.json", gold=gold).save(gold)
+
+
+def test_a_frames_index_of_text_is_its_id_in_a_file_too():
+    frame = pandas.DataFrame({"n": [2, 1], "m": [0, 0]}, index=["b", "a"])
+    answers = [{"id": "a", "n": 1, "m": 0}, {"id": "b", "n": 2, "m": 0}]
+    for gold in (frame, saved(frame, "g.csv"), saved(frame, "g.xlsx")):
+        assert values(answers, gold) == {"a": 1, "b": 1}
+    assert values([{"n": 0.1}], pandas.DataFrame({"n": [0.1]}, dtype="float32")).popitem()[1] == 1
+
+
+def test_answers_in_a_column_of_an_unknown_name_are_not_taken_for_bare_ones():
+    with pytest.raises(InputError, match="--prediction-column extraction"):
+        values(in_column(GOLD, "extraction", dict), GOLD)
+    assert set(values(in_column(GOLD, "extraction", dict), GOLD, prediction_column="extraction").values()) == {1}
+    invented = [{"id": "a", "n": 1, "response": "Sure"}, {"id": "b", "n": 2}]
+    assert values(invented, {"a": {"n": 1}, "b": {"n": 2}}) == {"a": pytest.approx(2 / 3), "b": 1}
+
+
+def test_a_folders_files_may_hold_replies_or_whole_responses():
+    text = {name: json.dumps(answer) for name, answer in GOLD.items()}
+    wrapped = {"inv1": {"prediction": text["inv1"]}, "inv2": completion(text["inv2"]), "inv3": GOLD["inv3"]}
+    assert set(values(folder(wrapped, "a"), GOLD).values()) == {1}

@@ -124,6 +124,8 @@ class Table:
             cell = int(cell) if is_whole and isinstance(cell, float) else cell
             as_text = like is ABSENT and type(cell) in (int, float) and place.types - {"null"} == {"string"}
             return str(cell) if as_text else cell
+        if isinstance(cell, Stored) and isinstance(cell.value, float) and "e+" in cell and "number" not in types:
+            raise ValueError(f"the cell {cell} in the column {column!r} has lost digits as a number; enter it as text")
         data = parsed(cell, python=True) if cell.lstrip()[:1] in ("[", "{") else ABSENT
         is_offer = like is ABSENT and isinstance(data, dict) and "x-any" in data
         if is_offer or (data is not ABSENT and (json_type(data) in types or (like is ABSENT and not place.types))):
@@ -152,12 +154,12 @@ class Table:
     def answer(self, record: Record, root: Place, like: object = ABSENT) -> object:
         """Raises ValueError, which names the cell, where one is ambiguous."""
         tree: dict[str | int, Any] = {}
-        paths = {column: column_path(column, root, like) for column in record}
-        given = [path for column, path in paths.items() if not _is_blank(record[column])]
+        paths = {column: tuple(column_path(column, root, like)) for column in record}
+        inner = {path[:n] for path in paths.values() for n in range(1, len(path))}
+        given = {path for column, path in paths.items() if not _is_blank(record[column])}
         for column, path in paths.items():
             # pandas gives an object that is null in some rows a column of its own, beside those of its members.
-            others = (other for other in (paths.values() if path not in given else ()) if other != path)
-            if any(other[: len(path)] == path or (other in given and path[: len(other)] == other) for other in others):
+            if path not in given and (path in inner or any(path[:n] in given for n in range(len(path)))):
                 continue
             node, (*steps, last) = tree, path
             for step in steps:
@@ -199,8 +201,10 @@ def _below(like: Any, step: str | int) -> object:
 def column_path(column: str, place: Place, like: object = ABSENT) -> list[str | int]:
     """The steps to a column's field. A name that differs from the schema's only in case or spacing is the schema's."""
     keys = place.keys or (list(like) if isinstance(like, dict) else [])
+    if column in keys:
+        return [column]
     parts = re.split(r"(?<=[^\s.])\.(?=[^\s.])", re.sub(r"\[(\d+)\]", r".\1", column))
-    if column not in keys and len(parts) > 1:
+    if len(parts) > 1:
         first = column_path(parts[0], place, like)[0]
         if first in keys or not any(folded(key) == folded(column) for key in keys):
             inner = place.item(first) if isinstance(first, int) else place.member(first)
@@ -208,7 +212,7 @@ def column_path(column: str, place: Place, like: object = ABSENT) -> list[str | 
     if column.isascii() and column.isdigit() and ("array" in place.types or isinstance(like, list)):
         return [int(column)]
     near = [key for key in keys if folded(key) == folded(column)]
-    return [near[0] if len(near) == 1 and column not in keys else column]
+    return [near[0] if len(near) == 1 else column]
 
 
 def unpadded(value: object, place: Place) -> object:

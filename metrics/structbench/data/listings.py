@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..files.json_values import json_values
-from ..files.memory import Held, held
+from ..files.memory import Held, held, refuse_splits
 from ..files.records import Record, folded, is_columnar, is_table, read_records, table_rows
 from ..files.text import open_text, read_text
 from ..scoring.core.objects import plain_object
@@ -92,7 +92,9 @@ def _members(whole: Mapping[Any, Any], name: str, fields: Collection[str]) -> Li
     if rows:
         return Listing(name=name, items=[Item(f"{name}, record {n}", row) for n, row in enumerate(rows, 1)])
     values = {str(key): plain_object(value) for key, value in whole.items()}
-    are_answers = (isinstance(value, dict | list) or str(value).lstrip()[:1] in "{[`" for value in values.values())
+    are_answers = (
+        isinstance(value, dict | list) or str(value).lstrip().startswith(("{", "[", "`")) for value in values.values()
+    )
     if any(key in fields for key in values) or not (fields or all(are_answers)):
         return Listing(name=name, items=[Item(name, values)])
     return Listing(name=name, items=[Item(f"{name}, key {key}", value, key) for key, value in values.items()])
@@ -123,6 +125,7 @@ def _in_folder(folder: Path, gold: bool) -> Iterator[Item]:
 def read_listing(source: object, fields: Collection[str], *, gold: bool) -> Listing:
     """`fields` are the names that an answer is known to have at its top."""
     if isinstance(source, Mapping):
+        refuse_splits(source)
         return _members(source, "the given gold", fields)
     readable = Path(source).expanduser() if isinstance(source, str | os.PathLike) else held(source, "the given gold")
     listing = Listing(name=str(readable))

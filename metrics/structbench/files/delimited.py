@@ -1,6 +1,7 @@
 """Read CSV and its relatives. Every cell stays text."""
 
 import itertools
+import logging
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import TextIO
 
 from ..errors import InputError
 from ..scoring.parse.csv_text import CsvError, csv_records
+
+log = logging.getLogger("structbench")
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
@@ -43,6 +46,7 @@ def delimited_records(
         if repeated := [name for name in header if name and header.count(name) > 1]:
             raise InputError(f"{path}, line {skipped + 1}: two columns are named {repeated[0]!r}; rename one")
         width = max((index + 1 for index, name in enumerate(header) if name), default=0)
+        unnamed = [index for index, name in enumerate(header) if index and not name]
         for line, cells in records:
             if not any(cell.strip(" \t\x1a") for cell in cells) or [cell.strip(" \ufeff") for cell in cells] == header:
                 continue
@@ -56,7 +60,13 @@ def delimited_records(
                 raise InputError(
                     f"{path}, {place}: a quote is not closed, so the next records fell into its cell; close it"
                 )
-            yield place, {name: cell for name, cell in zip(header, cells, strict=False) if name}
+            for n in [n for n in unnamed if "".join(cells[n : n + 1]).strip()]:
+                unnamed.remove(n)
+                log.warning("%s, %s: column %d has no name, so it is not read", path, place, n + 1)
+            yield (
+                place,
+                {name: cell for n, (name, cell) in enumerate(zip(header, cells, strict=False)) if name or not n},
+            )
     except CsvError as error:
         raise InputError(
             f'{path}, line {skipped + error.start}: not valid CSV ({error}); inside a quoted cell, write each " as ""'

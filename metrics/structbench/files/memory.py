@@ -41,12 +41,20 @@ def _frame_records(frame: Any) -> list[dict[str, Any]]:
         frame = frame.reset_index(levels)
     elif "id" not in frame.columns and frame.index.inferred_type == "string":
         frame = frame.reset_index(names="id")
+    # By way of text, a 32-bit float becomes the decimal that it was made from.
+    narrow = [name for name, kind in frame.dtypes.items() if kind == "float32"]
+    frame = frame.astype(dict.fromkeys(narrow, str)).astype(dict.fromkeys(narrow, float))
     return [{str(name): cell for name, cell in record.items()} for record in frame.to_dict("records")]
 
 
 def is_frame(given: object) -> bool:
     """Whether it is a table of pandas, Polars, Arrow or `datasets`."""
-    return hasattr(type(given), "columns") or hasattr(given, "features")
+    return hasattr(type(given), "columns") or hasattr(type(given), "features")
+
+
+def refuse_splits(given: Mapping[Any, object]) -> None:
+    if splits := [name for name, value in given.items() if is_frame(value)]:
+        raise InputError(f"this dict holds whole tables, and not answers by id; pass one, such as [{splits[0]!r}]")
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ def held(given: Any, name: str = "the given rows") -> Held:
     """A list of records, a DataFrame of pandas or Polars, a `datasets.Dataset` or an Arrow table."""
     if isinstance(given, Held):
         return given
-    if hasattr(given, "features"):
+    if hasattr(type(given), "features"):
         rows = _Undecoded(given) if "decode=" in repr(given.features) else list(given.with_format(None))
         return Held(name, rows, is_table=True, is_padded=True)
     if to_list := getattr(type(given), "to_pylist", None) or getattr(type(given), "to_dicts", None):

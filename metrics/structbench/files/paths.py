@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError
-from .memory import Held, held, is_frame
+from .memory import Held, held, is_frame, refuse_splits
 from .records import Readable
 
 T = TypeVar("T", bound=Readable)
@@ -30,6 +30,7 @@ def as_readables(given: Replies) -> list[Readable]:
     if isinstance(given, str | os.PathLike):
         return [*as_paths(given)]
     if isinstance(given, Mapping):
+        refuse_splits(given)
         given = [{"id": name, "prediction": reply} for name, reply in given.items()]
     items: list[object] = (
         list(given) if isinstance(given, Iterable) and not (is_frame(given) or isinstance(given, Held)) else [given]

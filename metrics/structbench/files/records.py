@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,8 @@ _COLUMNAR = (b"PAR1", b"\xff\xff\xff\xff")
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
 
 
-def folded(name: object) -> str:
+@lru_cache(maxsize=4096)
+def folded(name: str | None) -> str:
     """A column's name less its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", str(name)).casefold()
 
@@ -134,13 +136,23 @@ def _record(path: Readable, place: str, value: object) -> tuple[str, Record]:
     return place, value
 
 
+def _with_index(records: Iterable[tuple[str, Record]]) -> Iterator[tuple[str, Record]]:
+    """pandas writes its index as a first column without a name. One of text holds ids."""
+    is_id = None
+    for place, record in records:
+        index = record.pop("", "")
+        if is_id is None:
+            is_id = bool(index.strip()) and not index.strip().isdigit() and "id" not in map(folded, record)
+        yield place, {"id": index, **record} if is_id else record
+
+
 def read_records(path: Readable, is_header: IsHeader) -> Iterator[tuple[str, Record]]:
     """Each record with its place."""
     if isinstance(path, Held):
         yield from (_record(path, f"row {number}", value) for number, value in enumerate(path.values, 1))
         return
     if path.suffix == ".eval" or is_workbook(path):
-        yield from archive_records(path) if path.suffix == ".eval" else workbook_records(path, is_header)
+        yield from archive_records(path) if path.suffix == ".eval" else _with_index(workbook_records(path, is_header))
         return
     with open_bytes(path) as data:
         magic = data.read(4)
@@ -153,7 +165,7 @@ def read_records(path: Readable, is_header: IsHeader) -> Iterator[tuple[str, Rec
         opening = text.read(4096)
         text.seek(0)
         if not _is_json(path, opening):
-            yield from delimited_records(path, text, is_header)
+            yield from _with_index(delimited_records(path, text, is_header))
             return
         values = json_values(path, text)
         first = list(itertools.islice(values, 2))

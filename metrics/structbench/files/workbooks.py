@@ -4,8 +4,10 @@ import datetime
 import itertools
 import logging
 import re
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -39,6 +41,11 @@ def is_workbook(path: Path) -> bool:
         return False
 
 
+def _quietly() -> AbstractContextManager[object]:
+    """The library warns of what it would lose in saving a workbook, such as its drop-down lists."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
 def _text(cell: Any, is_formula: bool) -> str:
     if isinstance(value := cell.value, str | None):
         return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value or "")
@@ -65,7 +72,7 @@ class _Sheet:
         with sheet._get_source() as source:
             for _, node in ElementTree.iterparse(source):
                 if node.tag.endswith("}c") and node.find("{*}f") is not None:
-                    self._formulas[node.attrib["r"]] = bool(node.findtext("{*}v")) or node.get("t") == "str"
+                    self._formulas[node.get("r", "")] = bool(node.findtext("{*}v")) or node.get("t") == "str"
                 elif node.tag.endswith("}mergeCell"):
                     left, top, right, bottom = (edge or 1 for edge in range_boundaries(node.attrib["ref"]))
                     self._merged.setdefault(top, []).append((left - 1, right, bottom))
@@ -88,7 +95,11 @@ class _Sheet:
     def _rows(self, after: int) -> Iterator[tuple[int, list[str]]]:
         """Those that are not empty. A merged cell's text stands in each cell that it covers. Cells are checked `after` a row."""
         spans: list[tuple[int, int, int, str]] = []
-        for number, row in enumerate(itertools.islice(self._sheet.iter_rows(), MOST_ROWS), 1):
+        rows = self._sheet.iter_rows()
+        for number in range(1, MOST_ROWS + 1):
+            with _quietly():
+                if (row := next(rows, None)) is None:
+                    return
             cells = []
             for cell in row:
                 has_value = self._formulas.get(getattr(cell, "coordinate", "")) if self._formulas else None
@@ -115,13 +126,12 @@ class _Sheet:
         for number, cells in self._rows(after=self._top):
             if number > self._top and cells != self.header:
                 named = list(itertools.zip_longest(self.header, cells, fillvalue=""))
-                # pandas writes its index as a first column without a name.
                 if stray := [cell for name, cell in named[1:] if cell.strip() and not name]:
                     raise InputError(
                         f"{self._path}, {where} {number}: {stray[0][:40]!r} is in a column without a name; "
                         "name the column, or remove it"
                     )
-                record = {name: cell for name, cell in named if name}
+                record = {name: cell for n, (name, cell) in enumerate(named) if name or not n}
                 for name, whole in continued.items():
                     if whole in record and (rest := record.pop(name)):
                         record[whole] += rest
@@ -137,7 +147,8 @@ def workbook_records(path: Path, is_header: Callable[[list[str]], bool]) -> Iter
             raise InputError(f"{path} unpacks to {size:,} bytes, and the limit is {MOST_UNPACKED:,}; save it as CSV")
     try:
         with path.open("rb") as file:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with _quietly():
+                book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             every = (_Sheet(path, sheet, is_header) for sheet in book.worksheets if sheet.sheet_state == "visible")
             sheets = [sheet for sheet in every if sheet.header]
             chosen = [sheet for sheet in sheets if sheet.is_known] or sheets

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from ..data.columns import data_in
 from ..data.gold import GoldSet, table_of
 from ..data.joining import id_text
 from ..data.listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
@@ -47,6 +48,26 @@ class Answers:
         """Each has the `columns` that may join it to its gold, or else an id that must."""
         return of_model((found for path in files for found in self._of_file(path)), self.choice.model)
 
+    def _has_replies(self, listing: Listing) -> bool:
+        """One record with an answer's fields and no reply shows that a column such as `output` is a model's invention."""
+        choice, columns = self.choice, listing.columns
+        fields = {name for name in columns if is_field(name, self.gold.fields)} - {
+            *usual_ids(columns),
+            self.given.id_column,
+        }
+        if choice.has_replies(columns):
+            shapes = {tuple(item.record) for item in listing.items}
+            return all(
+                choice.has_replies(list(shape)) or fields.isdisjoint(shape) or "error" in shape for shape in shapes
+            )
+        for name, cell in listing.items[0].record.items() if not fields else ():
+            if isinstance(data := data_in(cell), dict) and not self.gold.fields.isdisjoint(data):
+                raise NoReplies(
+                    f"{listing.name} has none of gold's fields as a column; "
+                    f"if {name!r} holds the answers, pass --prediction-column {name}"
+                )
+        return False
+
     def _of_file(self, path: Readable) -> Iterator[Prediction]:
         choice = self.choice
         if isinstance(path, Path) and path.suffix == ".eval":
@@ -55,7 +76,7 @@ class Answers:
         listing = read_listing(path, self.gold.fields, gold=False)
         if not listing.items:
             raise NoReplies(f"{path} holds no answers; give records, a table or a folder of NAME.json files")
-        if not listing.is_named and (is_harness(listing.items[0].record) or choice.has_replies(listing.columns)):
+        if not listing.is_named and (is_harness(listing.items[0].record) or self._has_replies(listing)):
             yield from read_predictions([path], choice)
             return
         reader = _BareReader(Reading(path, choice), listing)
