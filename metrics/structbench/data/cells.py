@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -20,7 +21,7 @@ _WORDS = dict.fromkeys("true yes y wahr ja vrai oui verdadero sí".split(), True
 _WORDS |= dict.fromkeys("false no n falsch nein faux non falso".split(), False)
 _NUMBER = re.compile(
     r"(?P<before>[-+−(]?[$€£¥]? ?[-−]?)(?P<digits>[\d.,][\d.,'’ \xa0\u202f]*?)(?P<power>[eE][-+]?\d{1,3})?"
-    r"\s?(?P<unit>[$€£¥%]?)(?P<after>\)?)"
+    r"\s?(?P<unit>[$€£¥%]?)(?P<after>[-)]?)"
 )
 # For each decimal mark, the digits that can be written with it.
 _MARKS = {
@@ -34,11 +35,11 @@ _MOMENT = re.compile(r"(\w+[-/. ]+\w+[-/., ]+\d+)(?:[T ](\d\d?:\d\d[\d:.]*)( ?[A
 
 def _numbers(text: str) -> dict[str, Decimal]:
     """What the text means under each decimal mark that it can be read with."""
-    found, readings = len(text) < 100 and _NUMBER.fullmatch(text), {}
+    found, readings = len(text) < 100 and _NUMBER.fullmatch(unicodedata.normalize("NFKC", text)), {}
     for mark, pattern in _MARKS.items():
         if found and ("(" in text) == (")" in text) and (digits := pattern.fullmatch(found["digits"])):
             number = Decimal(f"{re.sub(r'[^0-9]', '', digits[1])}.{digits[2] or 0}{found['power'] or ''}")
-            readings[mark] = number.copy_negate() if found["before"].strip("+$€£¥ ") else number
+            readings[mark] = number.copy_negate() if found["before"].strip("+$€£¥ ") or found["after"] else number
     return readings
 
 
@@ -126,6 +127,8 @@ class Table:
             return str(cell) if as_text else cell
         if isinstance(cell, Stored) and isinstance(cell.value, float) and "e+" in cell and "number" not in types:
             raise ValueError(f"the cell {cell} in the column {column!r} has lost digits as a number; enter it as text")
+        if form and like is ABSENT and re.fullmatch(r"\d{5}(\.\d+)?", cell):
+            raise ValueError(f"the cell {cell} in the column {column!r} is a count of days; give it a date's format")
         data = parsed(cell, python=True) if cell.lstrip()[:1] in ("[", "{") else ABSENT
         is_offer = like is ABSENT and isinstance(data, dict) and "x-any" in data
         if is_offer or (data is not ABSENT and (json_type(data) in types or (like is ABSENT and not place.types))):
