@@ -210,3 +210,9 @@ def test_one_weight_makes_the_filings_values_count():
     rows, replies = [row("extraction", schema, gold) for gold in golds], list(map(with_wrong_values, golds))
     plain, weighed = (structbench.score_many(replies, rows, "strict", weight=one) for one in (None, {"*.value": 50}))
     assert all(one.value > 0.8 for one in plain) and all(0 < one.value < 0.2 for one in weighed)
+
+
+def test_the_member_that_joins_gold_is_not_compared():
+    task = row("extraction", {"x-ids": ["id"]}, {"a": "x", "b": {"id": 1}})
+    assert score({"id": 7, "a": "X", "b": {"id": 1}}, task, match={"*": "text"}).value == 1
+    assert score({"id": 7, "a": "x", "b": {"id": 2}}, task, "strict").value == 0.5

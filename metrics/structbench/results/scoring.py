@@ -74,4 +74,5 @@ def score_matched(
     totals.unknown, totals.unknown_ids = matched.unknown, matched.unknown_ids
     results.inputs += matched.selection.sources()
     results.visual, results.rules_named = scoring.visual, bool(scoring.rules)
+    results.field_rules = scoring.field_rules
     return results

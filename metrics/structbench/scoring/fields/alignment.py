@@ -160,6 +160,8 @@ class Alignment:
         if not ours.parts:
             if ours.options:
                 return self.option_for(ours, theirs)[1]
+            if not ours.match.steps:
+                return ours.weight if ours.match.same(ours.signature, theirs.signature) else 0.0
             return 0.0 if theirs.parts else ours.weight * self.credit(ours, theirs)
         if type(ours.value) is not type(theirs.value):
             return 0.0
@@ -172,7 +174,11 @@ class Alignment:
             if step in ours.inner:
                 child = ours.inner[step]
                 weight += child.weight if signature == others[step] else self._shared(child, theirs.child(step))
-            elif match.same(signature, others[step]) or (match.tests and ours.child(step).agrees(theirs.child(step))):
+            elif signature == (other := others[step]) or (
+                ours.child(step).agrees(theirs.child(step))
+                if match.tests
+                else type(other) is not str and match.same(signature, other)
+            ):
                 weight += ours.guide.weight
         return weight
 

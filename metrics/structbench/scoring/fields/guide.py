@@ -1,6 +1,7 @@
 """What a schema says about comparing the value at each of its places: annotations, defaults and formats."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from ..core.cache import cached
@@ -15,7 +16,7 @@ from ..schema.view import MOST_KEYS, Place, view_of
 from .comparators import NO_MATCH, Match, read_match
 from .field_rules import NO_FIELD_RULES, FieldRules, Named, is_weight
 
-ANNOTATIONS = ("x-match", "x-weight")
+ANNOTATIONS = ("x-match", "x-weight", "x-ids")
 
 
 def _has_annotations(schema: Json) -> bool:
@@ -79,13 +80,21 @@ def _taken(part: Subschema, present: Mapping[str, Json]) -> list[Subschema]:
     return part.conjuncts + [branch for branch in part.alternatives if branch not in lost]
 
 
+def _offers_branches(place: Place) -> bool:
+    """Whether an object here may take one branch or another. Beside null, there is no choice."""
+    branches = [branch for part in place.parts for branch in part.alternatives if branch.type_names != ["null"]]
+    return len(branches) > 1 or any(part.under("if") for part in place.parts)
+
+
 class Guide:
     """One place in a schema. Those below it are worked out as answers reach them."""
 
     def __init__(self, place: Place, named: Named, above: "Guide | None" = None, is_annotated: bool = False) -> None:
         self.place, self.named, self._above = place, named, above
         self._is_annotated: bool = above._is_annotated if above else is_annotated
-        self._has_branches = self._is_annotated and any(part.alternatives for part in place.parts)
+        self._has_branches = self._is_annotated and _offers_branches(place)
+        # The members of the top object that only join it to its task.
+        self._ids = ids if not above and isinstance(ids := place.first("x-ids"), list) else []
         self._within: dict[tuple[Subschema, ...], Guide] = {}
         self.ordered = named.rest.ordered
         # The rule and the weight that this place has of its own, or from the nearest place above it.
@@ -143,7 +152,10 @@ class Guide:
         if self.is_blank:
             return self
         if (guide := self._below.get(key)) is None:
-            guide = Guide(self.place.member(key), self.named.below(key), self)
+            named = self.named.below(key)
+            if key in self._ids and not named.match:
+                named = replace(named, match=read_match("ignore"))
+            guide = Guide(self.place.member(key), named, self)
             if len(self._below) < MOST_KEYS:
                 self._below[key] = guide
         return guide

@@ -239,7 +239,7 @@ def node_of(value: Json, guide: Guide, how: Comparing, gold: Node | None = None)
         node = _list(value, guide, match, how, gold.inner if gold else _NONE)
     else:
         match = guide.whole.over(how.match) if guide.whole else match
-        node = Node(value, guide, match, _normal(value, guide, match))
+        node = Node(value, guide, match, (_normal if match.steps else _plain)(value, guide, match))
         return None if how.absent == "blank" and (value is None or node.signature == "") else node
     if not node.parts and (how.absent == "blank" or match.ignores):
         return None
