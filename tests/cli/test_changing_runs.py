@@ -124,7 +124,8 @@ def test_a_run_on_data_in_memory_is_scored_from_its_file(api, in_memory):
     source = "tasks.jsonl" if in_memory == "gold" else pandas.DataFrame(records)
     gold = write_lines(Path("gold.jsonl"), gold) if in_memory == "tasks" else gold
     results = structbench.run("m", source, gold=gold, schema=SCHEMA, base_url=api.base_url, out=RUN)
-    assert results.summary()["score"] == scored()["score"] == 0.75
+    assert results.summary()["score"] == scored()["score"] == scored("--schema", "schema.json")["score"] == 0.75
+    assert in_memory == "gold" or run("score", RUN, "--no-gold").refused("--no-gold", "--dataset")
     assert run("compare", RUN, RUN, "--json").json()["comparisons"][0]["scores"] == [0.75, 0.75]
     assert structbench.run("m", source, base_url=api.base_url, out=RUN).summary()["score"] == 0.75
     assert len(api.bodies) == 4

@@ -64,6 +64,12 @@ def test_each_model_and_setting_gets_a_file_of_its_own(api, here, tasks):
     assert files[-1].name in again.err and out(concurrency=1, temperature=0) == files[-1]
 
 
+def test_a_file_that_the_last_release_named_is_found_again(here):
+    (here / "m-c125135f.jsonl").touch()
+    dry = structbench.run("m", base_url="http://127.0.0.1:9/v1", limit=1, dry_run=True)
+    assert dry.out.name == "m-c125135f.jsonl"
+
+
 def test_a_checkpoint_that_was_saved_again_is_another_model(here, tasks):
     (here / "checkpoint").mkdir()
     (weights := here / "checkpoint/model.safetensors").touch()

@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection, Iterable
 
 from ..data.dataset import Dataset
-from ..data.inputs import TaskInputs
+from ..data.inputs import TaskInputs, TaskOptions
 from ..errors import InputError
 from ..files.records import Readable, Record, read_records
 
@@ -49,4 +49,12 @@ def remembered_run(path: Readable, given: Collection[str] = ()) -> Record:
 
 def dataset_of_run(run: Record, given: TaskInputs) -> Dataset:
     """The tasks that a run was made with, under what it remembers and `given` does not replace."""
-    return Dataset(run[ROWS], given) if ROWS in run else Dataset(run["dataset"], given.over(run))
+    if ROWS not in run:
+        return Dataset(run["dataset"], given.over(run))
+    said = given.stored()
+    if others := [name for name in TaskOptions.__annotations__ if name in said and said[name] != run.get(name)]:
+        raise InputError(
+            f"this run holds its tasks as they were in memory; for another --{others[0].replace('_', '-')}, "
+            "pass the tasks again as --dataset"
+        )
+    return Dataset(run[ROWS])
