@@ -34,7 +34,7 @@ def test_any_option_is_right(gold, right, wrong):
 
 def test_a_choice_is_one_field_that_is_named_and_weighed_as_usual():
     result = scored({"name": "HP", "n": 1}, {"name": IBM, "n": 1}, weight={"name": 3})
-    assert (result.value, result.detail) == (0.25, 'name: expected "IBM", got "HP"')
+    assert (result.value, result.findings) == (0.25, ((("name",), "wrong", IBM, "HP"),))
     assert scored({"name": "i.b.m.", "n": 1}, {"name": IBM, "n": 1}, match={"name": "text"}).right == (
         ("name",),
         ("n",),

@@ -55,7 +55,7 @@ def _currencies() -> dict[str, frozenset[str]]:
             for part in sign:
                 if unicodedata.category(part) == "Sc":
                     codes[part].add(code)
-    own = {code.casefold(): frozenset([code]) for code in locales()[0].currencies}
+    own = {code.casefold(): frozenset([code]) for code in map(str, locales()[0].currencies)}
     return {sign: frozenset(found) for sign, found in codes.items()} | own
 
 

@@ -86,12 +86,12 @@ class _Faults:
                     return ours.weight
                 if ours.match.criterion:
                     ask_later(ours.match.criterion, ours.value, theirs.value)
-                self.findings.append(Finding(here, "wrong", ours.value, theirs.value))
+                self.findings.append(Finding(here, "wrong", ours.offer or ours.value, theirs.value))
                 return 0.0
             if ours.parts and type(ours.value) is type(theirs.value):
                 return ours.weight if ours.signature == theirs.signature else self._below(ours, theirs, here, there)
         if ours:
-            self.findings += [Finding(path, "missing", field.value) for path, field in ours.fields(here)]
+            self.findings += [Finding(path, "missing", field.offer or field.value) for path, field in ours.fields(here)]
         if theirs:
             self.findings += [Finding(path, "unexpected", None, field.value) for path, field in theirs.fields(there)]
         return 0.0

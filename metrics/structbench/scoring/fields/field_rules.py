@@ -38,9 +38,7 @@ def is_weight(weight: object) -> bool:
 
 def _by_field(option: str, given: object, example: str) -> Iterator[tuple[str, object]]:
     for entry in given.items() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else [given]:
-        name, value = (
-            entry.partition("=")[::2] if isinstance(entry, str) else entry if type(entry) is tuple else ("", "")
-        )
+        name, value = entry if isinstance(given, Mapping) else str(entry).partition("=")[::2]
         if not isinstance(name, str) or not name.strip() or value == "":
             raise ValueError(f"{option} takes a field and its value, such as {example}, and not {show(entry)}")
         yield name.strip(), value
@@ -99,9 +97,7 @@ def _part(key: str, entries: Iterable[tuple[str, Json]]) -> str:
     if not (listed := list(entries)):
         return ""
     # As on the command line: `*=text,similarity:0.9;total=amount`.
-    text = ";".join(
-        name + "=" + re.sub(r'["\[\]{}]|\.0\b', "", json.dumps(one, separators=",:")) for name, one in listed
-    )
+    text = ";".join(name + "=" + re.sub(r'["\[\]{} ]|\.0\b', "", json.dumps(one)) for name, one in listed)
     is_readable = _READABLE.fullmatch(text) and "judge:" not in text
     return f"{key}:{text if is_readable else hashlib.sha256(json.dumps(listed).encode()).hexdigest()[:12]}"
 
@@ -113,9 +109,8 @@ class Pattern:
         self.name, self._start = name, name.partition("*")[0]
         # `*.value` is at the top level too.
         expression = ".*".join(map(re.escape, name.removeprefix("*.").split("*")))
-        self._matches = re.compile(
-            rf"(?:.*\.)?{expression}" if name.startswith("*.") else expression, re.DOTALL
-        ).fullmatch
+        above = r"(?:.*\.)?" if name.startswith("*.") else ""
+        self._matches = re.compile(above + expression, re.DOTALL).fullmatch
 
     def names(self, path: Path) -> bool:
         """A tool's name has no quotes, whatever its dots."""

@@ -48,6 +48,8 @@ class Node:
     is_open = False
     # Only for a choice, whose weight is that of its lightest option.
     options: "Sequence[Node | None]" = ()
+    # Only for an option: the whole choice, which a finding shows as expected.
+    offer: Json = None
     # Only for an object or a list that a function takes as one field: what it would be without the function.
     whole: "Node | None" = None
     # Only for an object that took defaults: the keys that it had before.
@@ -209,6 +211,8 @@ def _choice(value: Json, guide: Guide, how: Comparing) -> Node | None:
     options = [node_of(option, guide, how) for option in offered]
     if not any(options):
         return None
+    for option in filter(None, options):
+        option.offer = {ANY: offered} if len(offered) > 1 else None
     node = Node(value, guide, how.match, (b"any", *[option and option.signature for option in options]))
     node.is_open, node.options = True, [*options, None] if how.absent == "null" and None in offered else options
     node.weight = node.lightest.weight if node.lightest else 0
