@@ -44,7 +44,8 @@ def test_the_processor_gets_the_roles_and_every_page_in_order(vision_model, tmp_
     assert seen["system: Be exact.;user: <image>and<image><image>;"] == [RED, GREEN, BLUE]
     assert seen["system: Be exact.;user: Just text.;"] == []
     with_pictures, without = (line["usage"]["prompt_tokens"] for line in read_lines(tmp_path / "run.jsonl"))
-    assert with_pictures > without == len("system: Be exact.;user: Just text.;")
+    # The tokenizer has a token for each byte, and puts a space first.
+    assert with_pictures > without == 1 + len("system: Be exact.;user: Just text.;")
 
 
 def test_a_document_that_does_not_fit_fails_only_its_row(tmp_path):
