@@ -98,6 +98,12 @@ def test_an_ambiguous_cell_is_named(cell, kind, said):
         column([cell], kind)
 
 
+def test_a_point_before_three_digits_is_in_doubt_between_semicolons():
+    Path("g.csv").write_text("id;x\n1;1.200\n")
+    with pytest.raises(InputError, match=r"1\.2 or 1200"):
+        gold_of("g.csv", {"x": NUMBER})
+
+
 def test_headers_nest_and_meet_the_schemas_names():
     vendor = {"type": "object", "properties": {"zip_code": TEXT}}
     lines = {"type": "array", "items": {"type": "object", "properties": {"n": INTEGER}}}

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from ..files.records import Record, folded
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
     r"(?P<before>[-+−(]?[$€£¥]? ?[-−]?)(?P<digits>[\d.,][\d.,'’ \xa0\u202f]*?)(?P<power>[eE][-+]?\d{1,3})?"
     r"\s?(?P<unit>[$€£¥%]?)(?P<after>[-)]?)"
 )
+_PLAIN = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]{1,2})?")
 # For each decimal mark, the digits that can be written with it.
 _MARKS = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:(?:[{other}'’\s]\d\d)*[{other}'’\s]\d{{3}})+)(?:[{mark}](\d+))?")
@@ -43,6 +45,7 @@ def _numbers(text: str) -> dict[str, Decimal]:
     return readings
 
 
+@lru_cache(maxsize=4096)
 def _days(text: str) -> dict[str, str]:
     """The ISO form of a date, and of its time, if the day comes first and if the month does."""
     readings: dict[str, str] = {}
@@ -66,17 +69,22 @@ class Table:
 
     # Whether text may stand for a number, a truth value or a date. In a table that has such types, only gold's does.
     is_text: bool = True
+    # Whether it may come from a country that writes 1.234 for a thousand and more.
+    has_commas: bool = False
     # For each column, the decimal marks and the orders of day and month that one of its cells cannot do without.
     _habits: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def learn(self, records: Iterable[Record]) -> None:
         for name, text in {(name, cell) for record in records for name, cell in record.items() if type(cell) is str}:
-            if len(readings := _numbers(text.strip())) == 1:
+            if _PLAIN.fullmatch(text):
+                self._habits[name].update("." * ("." in text))
+            elif len(readings := _numbers(text.strip())) == 1:
                 self._habits[name].update(readings)
             elif found := re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]\d\d", text):
                 self._habits[name].update(
                     order for order, n in zip(_ORDERS, found.groups(), strict=True) if int(n) > 12
                 )
+        self.has_commas |= any("," in habits for habits in self._habits.values())
 
     def _settled(self, column: str, text: str, readings: Mapping[str, object], remedy: str) -> object:
         likely = {readings[habit] for habit in self._habits.get(column, ()) if habit in readings}
@@ -86,6 +94,8 @@ class Table:
         return options.pop() if options else ABSENT
 
     def _number(self, column: str, text: str, types: frozenset[str]) -> object:
+        if _PLAIN.fullmatch(text):
+            return int(text) if "." not in text else int(value) if (value := float(text)).is_integer() else value
         readings = {mark: int(n) if n == n.to_integral() else float(n) for mark, n in _numbers(text).items()}
         if "%" in text and readings:
             raise ValueError(
@@ -93,8 +103,7 @@ class Table:
             )
         if "number" not in types:
             readings = {mark: n for mark, n in readings.items() if isinstance(n, int)} or readings
-        has_commas = any("," in habits for habits in self._habits.values())
-        if "." in readings and "," not in text and not has_commas and ("number" in types or len(readings) == 1):
+        if "." in readings and "," not in text and not self.has_commas and ("number" in types or len(readings) == 1):
             return readings["."]
         return self._settled(
             column, text, readings, "write it without a separator of thousands, or with other decimals"
@@ -116,8 +125,7 @@ class Table:
     def typed(self, column: str, cell: object, place: Place, like: Any) -> object:
         """`like` is gold's value at the same place, for a cell of an answer. For a cell of gold it is ABSENT."""
         like = like["x-any"][0] if isinstance(like, dict) and like.get("x-any") else like
-        form = next((name for name in ("date", "date-time") if place.first("format") == name), "")
-        types = place.types or frozenset({json_type(like).replace("number", "integer"), "number"})
+        form = str(name) if (name := place.first("format")) in ("date", "date-time") else ""
         if isinstance(cell, datetime.date):
             cell = cell.isoformat().removesuffix("" if form == "date-time" else "T00:00:00")
         if not isinstance(cell, str):
@@ -125,6 +133,10 @@ class Table:
             cell = int(cell) if is_whole and isinstance(cell, float) else cell
             as_text = like is ABSENT and type(cell) in (int, float) and place.types - {"null"} == {"string"}
             return str(cell) if as_text else cell
+        return self._of_text(column, cell, place, like, form)
+
+    def _of_text(self, column: str, cell: str, place: Place, like: object, form: str) -> object:
+        types = place.types or frozenset({json_type(like).replace("number", "integer"), "number"})
         if isinstance(cell, Stored) and isinstance(cell.value, float) and "e+" in cell and "number" not in types:
             raise ValueError(f"the cell {cell} in the column {column!r} has lost digits as a number; enter it as text")
         if form and like is ABSENT and re.fullmatch(r"\d{5}(\.\d+)?", cell):
@@ -135,10 +147,12 @@ class Table:
             return data
         if like is ABSENT and place.types and types <= {"array", "object", "null"} and cell.strip() != "null":
             raise ValueError(f"the cell {show(cell)} in the column {column!r} is no list or object; write it as JSON")
-        is_typed = not self.is_text and (like is not ABSENT or not place.types)
-        if is_typed or place.offers(str(cell)) or (cell == like and "string" in types):
+        if not self.is_text and (like is not ABSENT or not place.types):
             return str(cell)
-        is_listed = any(part.options for part in place.parts)
+        if (is_listed := any(part.options for part in place.parts)) and place.offers(cell.strip()):
+            return cell.strip()
+        if "string" in types and (cell == like or (place.types <= {"string", "null"} and not form and place.types)):
+            return str(cell)
         if like is ABSENT and (not place.types or "string" in types) and not (form or is_listed):
             # Nothing says which was meant, so an answer may give either.
             types = place.types or frozenset({"integer", "number", "boolean"})

@@ -100,7 +100,8 @@ def table_of(listing: Listing) -> Table | None:
     if not listing.is_table:
         return None
     records = [item.record for item in listing.items]
-    table = Table(is_text=all(isinstance(cell, str | None) for record in records for cell in record.values()))
+    is_text = all(isinstance(cell, str | None) for record in records for cell in record.values())
+    table = Table(is_text=is_text, has_commas=listing.has_semicolons)
     table.learn(records)
     return table
 

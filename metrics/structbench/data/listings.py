@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from ..files.json_values import json_values
 from ..files.memory import Held, held, refuse_splits
 from ..files.records import Record, folded, is_columnar, is_table, read_records, table_rows
 from ..files.text import open_text, read_text
+from ..files.workbooks import is_workbook
 from ..scoring.core.objects import plain_object
 from ..scoring.core.values import ABSENT
 from .literals import parsed
@@ -44,6 +46,8 @@ class Listing:
     # Whether each record is a row of cells, and whether Arrow has padded the objects in them.
     is_table: bool = False
     is_padded: bool = False
+    # Spreadsheets put semicolons between cells where the comma is the decimal mark.
+    has_semicolons: bool = False
 
     @property
     def is_named(self) -> bool:
@@ -136,6 +140,11 @@ def read_listing(source: object, fields: Collection[str], *, gold: bool) -> List
         records = read_records(readable, lambda names: _is_header(names, fields))
         listing.items = [Item(f"{readable}, {place}", _less_index(record)) for place, record in records]
         listing.is_table, listing.is_padded = True, is_columnar(readable)
+        if isinstance(readable, Path) and listing.items and not (listing.is_padded or is_workbook(readable)):
+            with open_text(readable) as text:
+                listing.has_semicolons = any(
+                    re.search(rf";\W*{re.escape(listing.columns[-1])}", line) for line in islice(text, 30)
+                )
     elif isinstance(readable, Held):
         listing.items = [Item(f"{readable}, row {n}", value) for n, value in enumerate(readable.values, 1)]
     else:
