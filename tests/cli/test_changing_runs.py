@@ -104,6 +104,16 @@ def test_a_reworded_schema_scores_the_same_replies(ask):
     assert scored("--schema", "schema.json")["reasons"] == {"ok": 1}
 
 
+def test_a_constrained_run_takes_new_rules_in_its_schema_but_no_other_constraint(api, ask):
+    def with_shop(**keywords):
+        properties = SCHEMA["properties"] | {"shop": {"type": "string", **keywords}}
+        return ask("--constrained", "--schema", json.dumps(SCHEMA | {"properties": properties}))
+
+    tasks([task(1)])
+    assert with_shop().status == with_shop(**{"x-match": "casefold"}).status == 0
+    assert with_shop(enum=["North"]).refused("another schema") and len(api.bodies) == 1
+
+
 def test_a_large_schema_is_stored_once(api, ask):
     Path("schema.json").write_text(json.dumps(SCHEMA | {"required": ["other"], "description": "Long. " * 500}))
     tasks({"prompt": f"Total: {n}"} for n in range(3))
@@ -113,7 +123,8 @@ def test_a_large_schema_is_stored_once(api, ask):
     assert scored() == before
     write_lines(RUN, lines[:2])
     assert run("score", RUN).refused("first", "schema") and ask().refused("first", "schema")
-    assert summary(ask("--schema", "schema.json")) == before == scored() and len(api.bodies) == 4
+    assert summary(ask("--schema", "schema.json"))["reasons"] == {"schema": 3} == scored()["reasons"]
+    assert len(api.bodies) == 4
 
 
 @pytest.mark.parametrize("in_memory", ["tasks", "gold", "both"])

@@ -236,7 +236,10 @@ def test_a_mended_function_finishes_its_run_and_that_is_said(caplog):
         reasons(notebook(CELL.replace("[-1])", "[-1]) + 0 // (task['id'] != 't1')")), out="a.jsonl")["api_error"] == 1
     )
     assert reasons(notebook(CELL), out="a.jsonl") == {"ok": 4}
-    assert "has changed since it gave 3 of the replies" in caplog.text
+    assert (
+        "has changed since it gave 3 of the replies" in caplog.text
+        and "several versions" in run("score", "a.jsonl").err
+    )
 
 
 def test_the_command_imports_it_and_keeps_its_prints_out_of_the_result():

@@ -6,6 +6,7 @@ id alone does not tell.
 
 import hashlib
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,8 @@ from ..replies.selection import Selection
 from ..scoring.core.rows import Row, is_own
 from .calls import requests_for
 from .settings import Settings
+
+log = logging.getLogger("structbench")
 
 
 class Question(NamedTuple):
@@ -170,5 +173,7 @@ def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice)
             f"{runs[0]}: every reply was given to another prompt than the tasks in {dataset.name} have; "
             "name the tasks as they were with --dataset, or run again into another file"
         )
+    if len({record["run"].get("code") for record in records}) > 1:
+        log.warning("%s mixes the replies of several versions of %s.", runs[0], records[0]["run"]["model"])
     rows = None if selection.rows is None else pairing.extent(selection.rows)
     return replace(selection, rows=rows), pairing.reading(choice)

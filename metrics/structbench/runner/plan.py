@@ -1,5 +1,6 @@
 """What a run will ask, of which server, and where it will save the replies. Planning sends and writes nothing."""
 
+import json
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from ..data.dataset import Dataset, Source
 from ..data.field_options import given_rules, remembered_rules
 from ..data.given import IN_MEMORY
 from ..data.inputs import TaskInputs
+from ..data.schemas import for_model
 from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
@@ -69,6 +71,10 @@ class Plan:
             rows = (*(request.row for request in self.requests.values()), *file.pairing.rows.values())
             kept[ROWS] = list({row["id"]: row for row in rows}.values())
         return kept
+
+
+def _as_sent(schema: str | None) -> object:
+    return schema and for_model(json.loads(schema))
 
 
 def _base_url(model: str, connection: Connection) -> str | None:
@@ -132,6 +138,9 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
         if run and any(map(is_own, rows)) and given.over(run).stored() != given.stored():
             source, rows = rows_under(run)
     refuse_overwriting(source.inputs, out)
+    before = run.get("schema") if settings.constrained and last_reply(stored) else None
+    if before and _as_sent(before) != _as_sent(source.given.schema):
+        raise InputError(f"{out} holds a run that was constrained by another schema; choose another --out")
     if not settings.code:
         check_prompts(rows)
         settings = replace(settings, max_tokens=run_max_tokens(cap, rows, stored, out))
