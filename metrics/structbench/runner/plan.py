@@ -19,10 +19,10 @@ from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
 from ..providers.endpoint import public_base_url
 from ..replies.remembered import ROWS, whole_run
+from ..scoring.core.code_hash import code_hash
 from ..scoring.core.rows import Row, is_own, meta_of
 from ..scoring.fields.field_rules import FieldRules
 from .calls import NamedFunction, refuse_model_options, requests_for
-from .code_hash import code_hash
 from .constraints import mode_for
 from .file_name import default_name
 from .keywords import RunOptions, dataset_for, settings_for
