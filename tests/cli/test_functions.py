@@ -226,6 +226,14 @@ def test_an_edited_function_gets_no_old_replies(edit, caplog):
         file(edited, out=first)
 
 
+def test_an_edit_to_a_module_that_it_uses_counts():
+    Path("edited_settings.py").write_text("SHOTS = [1]")
+    Path("edited_main.py").write_text("import edited_settings\ndef f(task): return edited_settings.SHOTS")
+    before = structbench.run(function="edited_main:f", dataset="tasks.jsonl", dry_run=True).out
+    Path("edited_settings.py").write_text("SHOTS = [1, 2]")
+    assert structbench.run(function="edited_main:f", dataset="tasks.jsonl", dry_run=True).out != before
+
+
 def test_a_partials_arguments_count():
     assert reasons(functools.partial(extract, offset=0)) == {"ok": 4}
     assert "ok" not in reasons(functools.partial(extract, offset=1))

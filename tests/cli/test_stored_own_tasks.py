@@ -45,7 +45,7 @@ def test_tasks_are_removed_and_corrected(api, resume, name):
     edit(name, lambda tasks: [*tasks[1:3], json.loads(json.dumps(tasks[3]).replace("44", "55"))])
     assert run("score", f"{name}-run.jsonl", "--json").json()["strict"]["reasons"] == {"ok": 2, "missing": 1}
     api.reply = lambda body: ok('{"total": 55}')
-    assert "2 replies are to tasks that are gone" in resume(name).err and len(api.bodies) == 1
+    assert "gone or have changed: 2." in resume(name).err and len(api.bodies) == 1
     assert score(f"{name}-run.jsonl") == (3, 1) and len(read_lines(Path(f"{name}-run.jsonl"))) == 5
 
 

@@ -60,7 +60,7 @@ class Plan:
             file.ask_again(self.requests, lambda line: earlier_cap(line) < cap)
         if file.set_aside:
             log.warning(
-                f"{file.set_aside:,} replies are to tasks that are gone or have changed. "
+                f"Replies to tasks that are gone or have changed: {file.set_aside:,}. "
                 f"They stay in {self.out}, and are not scored."
             )
         return file
@@ -88,7 +88,8 @@ def _settings(
 ) -> Settings:
     if isinstance(model, NamedFunction):
         refuse_model_options(options)
-        return replace(settings_for(model.name, options, Settings.constrained_mode), code=code_hash(model.call))
+        code = code_hash(model.call, Path.read_bytes)
+        return replace(settings_for(model.name, options, Settings.constrained_mode), code=code)
     # A constrained run that goes on at another server keeps the mode that it began with.
     usual_mode = Settings.among(earlier["run"]).constrained_mode if earlier else mode_for(base_url or "")
     settings = settings_for(model, options, usual_mode)

@@ -5,10 +5,14 @@ import hashlib
 import inspect
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
+
+# Reads a module's file.
+ReadSource = Callable[[Path], bytes]
 
 _PLAIN = str | bytes | int | float | Path | None
 _ASSIGNMENTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
@@ -23,7 +27,8 @@ def _is_users(module: str | None) -> bool:
 class _Facts:
     """The user's code that a function reaches, the files that it stands in, and the plain values that it reads."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: ReadSource | None) -> None:
+        self._source = source
         self.found: set[tuple[str, str]] = set()
         # What the code itself assigns, such as a count of calls, is no setting.
         self.assigned: set[str] = set()
@@ -33,10 +38,10 @@ class _Facts:
 
     def _file(self, module: str) -> None:
         """A script's file is left out, since it also holds the call of `run`."""
-        if module not in self._modules and module != "__main__":
+        if self._source and module not in self._modules and module != "__main__":
             self._modules.add(module)
-            with suppress(KeyError, AttributeError, TypeError, OSError):
-                self.found.add(("", repr(Path(str(sys.modules[module].__file__)).read_bytes())))
+            with suppress(KeyError, AttributeError, OSError):
+                self.found.add(("", repr(self._source(Path(str(sys.modules[module].__file__))))))
 
     def _code(self, code: CodeType) -> set[str]:
         """Returns the names that it uses."""
@@ -99,9 +104,12 @@ class _Facts:
             self._members(value)
 
 
-def code_hash(function: object) -> str:
-    """Libraries, and what the function reads from files or the environment while it runs, do not count."""
-    facts = _Facts()
+def code_hash(function: object, source: ReadSource | None = None) -> str:
+    """Libraries, and what the function reads from files or the environment while it runs, do not count.
+
+    With `source`, any edit to a module that its code is in counts too.
+    """
+    facts = _Facts(source)
     facts.add("", function)
     while facts.waiting:
         # A lazy proxy may raise anything when it is looked at.
