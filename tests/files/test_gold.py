@@ -279,3 +279,19 @@ def test_a_folders_files_may_hold_replies_or_whole_responses():
     text = {name: json.dumps(answer) for name, answer in GOLD.items()}
     wrapped = {"inv1": {"prediction": text["inv1"]}, "inv2": completion(text["inv2"]), "inv3": GOLD["inv3"]}
     assert set(values(folder(wrapped, "a"), GOLD).values()) == {1}
+
+
+def test_a_reply_that_repeats_the_id_is_not_charged_unless_the_schema_forbids_it():
+    replies, schema = [{"id": "a", "prediction": '{"id": "a", "n": 1}'}], {"properties": {"n": {"type": "integer"}}}
+    assert values(replies, [{"id": "a", "n": 1}], schema=schema) == {"a": 1}
+    assert values(replies, [{"id": "a", "n": 1}], schema=schema | {"additionalProperties": False}) == {"a": 0}
+
+
+@pytest.mark.parametrize("schema", [None, {"properties": {"id": {"type": "string"}, "n": {"type": "integer"}}}])
+def test_a_field_named_id_is_scored_where_something_else_joins(schema):
+    right, wrong = {"id": "INV-1", "n": 1}, {"id": "INV-2", "n": 1}
+    for gold in ({"a": right}, [{"id": "a", "gold": right}]):
+        assert values([{"id": "a", "prediction": wrong}], gold, schema=schema) == {"a": 0.5}
+        assert values(folder({"a": wrong}, "out"), gold, schema=schema) == {"a": 0.5}
+        (row,) = structbench.open_dataset([{"id": "a", "prompt": "?"}], gold=gold, schema=schema)
+        assert structbench.score(wrong, row).value == 0.5

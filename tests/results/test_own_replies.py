@@ -105,3 +105,9 @@ def test_bare_answers_meet_the_tasks_of_a_dataset(ran):
     answers = [{"doc_id": "b", "n": 2, "name": "Acme"}, {"doc_id": "a", "n": 1, "name": "Other"}]
     results = structbench.score_files(answers, "t.jsonl", gold="g.jsonl", schema=SCHEMA, prompt="Read {body_text}")
     assert [(one.prompt, one.value) for one in results.records()] == [("Read Document a", 0.5), ("Read Document b", 1)]
+
+
+def test_answers_go_by_golds_ids_where_the_tasks_have_none():
+    tasks, gold = [{"prompt": "A"}, {"prompt": "B"}], [{"record_id": "a", "n": 1}, {"record_id": "b", "n": 2}]
+    results = structbench.score_files(gold[::-1], tasks, gold=gold, schema=SCHEMA)
+    assert [(one.prompt, one.value) for one in results.records()] == [("A", 1), ("B", 1)]

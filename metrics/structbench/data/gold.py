@@ -49,12 +49,8 @@ def schema_view(schema: str | None) -> Place:
 
 @lru_cache(maxsize=16)
 def _ignoring(schema: str, names: tuple[str, ...]) -> str:
-    """The schema still says whether an answer must have these fields, but their values are not compared."""
-    whole = json.loads(schema)
-    members = whole.setdefault("properties", {})
-    for name in names:
-        members[name] = {**(members[name] if isinstance(members.get(name), dict) else {}), "x-match": "ignore"}
-    return json_text(whole)
+    """The schema still says whether an answer may or must have these fields, but they are not compared."""
+    return json_text(whole | {"x-ids": names}) if isinstance(whole := json.loads(schema), dict) else schema
 
 
 def _is_asked(column: str, root: Place) -> bool:
@@ -110,7 +106,7 @@ class GoldSet:
     """All that `--gold` holds."""
 
     def __init__(self, given: TaskInputs) -> None:
-        root = schema_view(given.schema)
+        self._root = root = schema_view(given.schema)
         self.listing = read_listing(given.gold, [*root.keys, *filter(None, [given.gold_column])], gold=True)
         if not self.listing.items:
             raise InputError(f"{self.listing.name} holds no gold; give records, a table or a folder of NAME.json files")
@@ -123,8 +119,10 @@ class GoldSet:
         self.fields = {*root.keys, *(str(name) for one in answers if isinstance(one, dict) for name in one)}
         chosen = match_columns(self.listing.columns, {"id": [given.id_column] if given.id_column else []})
         ids = [*chosen.values(), *usual_ids(self.listing.columns)]
-        unique = (name for name in ids if len({*ids_of(self.listing, name), ""}) > len(self.listing.items))
-        self.id_column = None if self.listing.is_named else next(unique, None)
+        unique = [name for name in ids if len({*ids_of(self.listing, name), ""}) > len(self.listing.items)]
+        if self.listing.is_named:
+            unique = [name for name in unique if ids_of(self.listing, name) == ids_of(self.listing, None)]
+        self.id_column = next(iter(unique), None)
 
     def names(self) -> list[str]:
         """An id for each record, whatever it is joined to: its own, or else a hash of it."""
@@ -137,10 +135,16 @@ class GoldSet:
             names.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
         return names
 
-    def golds(self, by: Join, root: Place) -> "list[Gold]":
-        joined = [name for name in (by.left, by.right) if name and not (by.is_found and _is_asked(name, root))]
-        own = [self.id_column] if self.id_column and not _is_asked(self.id_column, root) else []
-        return [Gold(self, item, tuple(dict.fromkeys(joined + own))) for item in self.listing.items]
+    def ids(self, by: Join, *, with_bare: bool = False) -> tuple[str, ...]:
+        """The keys of an answer that only say which task it is for. Ids beside a column of gold or replies are none."""
+        root = self._root
+        left = by.left if with_bare and by.left and (_is_asked(by.left, root) or by.left in self.fields) else None
+        right = None if self.column or (by.is_found and by.right and _is_asked(by.right, root)) else by.right
+        own = None if self.column or not self.id_column or _is_asked(self.id_column, root) else self.id_column
+        return tuple(sorted({name for name in (left, right, own) if name}))
+
+    def golds(self, ids: tuple[str, ...]) -> "list[Gold]":
+        return [Gold(self, item, ids) for item in self.listing.items]
 
 
 @dataclass(frozen=True)
@@ -175,8 +179,8 @@ class Gold:
             gold = json_text(value) if isinstance(value, str) else gold_text(value, schema)
         except ValueError as error:
             raise ValueError(f"{self.item.place}: {error}") from None
-        asked = tuple(str(column_path(name, root)[0]) for name in self.ids if _is_asked(name, root))
-        return _ignoring(schema, asked) if schema and asked else schema, gold
+        keys = tuple(str(column_path(name, root)[0]) for name in self.ids)
+        return _ignoring(schema, keys) if schema and keys else schema, gold
 
 
 @dataclass(frozen=True)
@@ -199,7 +203,7 @@ def join_gold(
     gold, root = GoldSet(given), schema_view(given.schema)
     items = [Item(f"{source}, {place}", record, record["id"] if by_stem else None) for place, record in records]
     by = join(Listing(name=str(source), items=items), gold.listing, given.id_column, root.keys, problems)
-    golds, taken = gold.golds(by, root), set(by.partners)
+    golds, taken = gold.golds(gold.ids(by)), set(by.partners)
     if taken != {None}:
         for name, number in zip(ids_of(Listing(name="", items=items), by.left), by.partners, strict=True):
             if number is None:

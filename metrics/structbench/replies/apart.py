@@ -7,12 +7,14 @@ from pathlib import Path
 
 from ..data.cells import unpadded
 from ..data.checks import check_task
+from ..data.dataset import Dataset
 from ..data.gold import Gold, schema_view, without_ids
 from ..data.joining import Join, ids_of, join
 from ..data.listings import Item, Listing, is_field, usual_ids
 from ..data.literals import parsed
 from ..data.problems import Problems
 from ..data.task_reader import TaskReader
+from ..data.tasks import is_content_id
 from ..errors import InputError
 from ..files.memory import Held
 from ..scoring.core.objects import json_text
@@ -63,6 +65,22 @@ def _row(name: str, gold: Gold, said: Prediction | None, reader: TaskReader) -> 
     return task.row(name, "tasks", "own") | kept if check_task(task, gold.item.place, reader.problems) else None
 
 
+def _joined_to(answers: Answers, dataset: Dataset | None, row_ids: list[str], used: set[str]) -> Listing:
+    """The gold or the rows, whichever has the ids that the answers have `used`. Both are in the rows' order."""
+    gold, are_rows = answers.gold.listing, not used.isdisjoint(row_ids)
+    if dataset:
+        # Tasks without ids have met their gold by position.
+        is_gold = is_content_id(row_ids[0]) and len(row_ids) == len(gold.items) and not (gold.is_named or are_rows)
+    else:
+        # Stored results have the ids that we gave to gold without any.
+        is_gold = gold.is_named or bool(answers.gold.id_column) or not are_rows
+    if is_gold:
+        return gold
+    name, column = dataset.name if dataset else gold.name, answers.given.id_column or "id"
+    is_unordered = not dataset or Path(name).is_dir()
+    return Listing(name=name, items=[Item(name, {column: one}, one if is_unordered else None) for one in row_ids])
+
+
 def _partners(left: Listing, right: Listing, answers: Answers, problems: Problems) -> Join:
     try:
         by = join(left, right, answers.given.id_column, schema_view(answers.given.schema).keys, problems)
@@ -81,27 +99,23 @@ def with_gold(
     if not groups:
         raise NoReplies(f"{source}: there are no replies in it")
     left = Listing(name=source, items=[_item(group[0]) for group in groups])
-    rows: list[Row | None]
-    if dataset := selection.dataset:
-        rows = list(tasks := dataset.sample(selection.configs, selection.split, None))
-        column, is_folder = answers.given.id_column or "id", Path(dataset.name).is_dir()
-        items = [Item(dataset.name, {column: row["id"]}, row["id"] if is_folder else None) for row in tasks]
-        by = _partners(left, Listing(name=dataset.name, items=items), answers, problems)
-    else:
-        row_ids, right = gold.names(), gold.listing
-        if not {group[0].id for group in groups}.isdisjoint(row_ids) and not (gold.id_column or right.is_named):
-            # These are the ids that we gave that gold, as stored results have them.
-            right = replace(
-                right, items=[Item(one.place, {}, name) for one, name in zip(right.items, row_ids, strict=True)]
-            )
-        by = _partners(left, right, answers, problems)
+    dataset = selection.dataset
+    tasks = dataset.sample(selection.configs, selection.split, None) if dataset else []
+    row_ids = [row["id"] for row in tasks] or gold.names()
+    right = _joined_to(answers, dataset, row_ids, {group[0].id for group in groups})
+    by = _partners(left, right, answers, problems)
+    unscored = gold.ids(
+        by if right is gold.listing else Join(partners=[]), with_bare=any(one[0].bare for one in groups)
+    )
+    rows: list[Row | None] = [*tasks]
+    if not dataset:
         first = {number: group[0] for number, group in zip(by.partners[::-1], groups[::-1], strict=True)}
-        golds = enumerate(zip(row_ids, gold.golds(by, schema_view(answers.given.schema)), strict=True))
         reader = TaskReader(Held(source, ()), answers.given, problems)
+        golds = enumerate(zip(row_ids, gold.golds(unscored), strict=True))
         rows = [_row(name, one, first.get(n), reader) for n, (name, one) in golds]
     # An id that gold has no field for only says which task an answer is for.
     ids = [name for name in usual_ids(left.columns) if not is_field(name, gold.fields)][:1]
-    ids += filter(None, (by.left, by.right, gold.id_column))
+    ids += filter(None, (by.left, *unscored))
     known, counts, paired = {row["id"] for row in rows if row}, Counter(by.partners), []
     for group, name, number in zip(groups, ids_of(left, by.left), by.partners, strict=True):
         for said in (one._replace(row=None) for one in group):
