@@ -82,7 +82,7 @@ def test_the_chosen_pair_s_disagreements_are_listed(show, board, size):
     page.go_back()
     assert (page.input_value("#right"), page.inner_text("#row-title")) == ("second", "q38")
     page.select_option("#left", "twin")
-    assert "score the same on every row" in page.inner_text("#pair") and not page.is_visible("#chosen")
+    assert "There is no row" in page.inner_text("#pair") and not page.is_visible("#chosen")
 
 
 def test_a_link_opens_its_row_or_says_why_not(show, board):
@@ -148,6 +148,12 @@ def test_a_row_with_samples_shows_the_reply_that_lost_it(show, tmp_path):
     shaky = structbench.score_files(write_lines(tmp_path / "shaky.jsonl", records), TASKS[:1])
     text = show(structbench.leaderboard(steady, shaky)).inner_text("#right-answer")
     assert "0.500 values" in text and "mean of 2 replies" in text and '{"n": 7}' in text
+
+
+def test_a_model_without_any_score_stops_nothing(show, tmp_path):
+    failed = write_lines(tmp_path / "failed.jsonl", ({"id": task["id"], "prediction": None, "error": "HTTP 500"} for task in TASKS))
+    page = show(structbench.leaderboard(structbench.score_files(failed, TASKS), answering(tmp_path, "m", {1})))
+    assert "none of its rows is scored" in page.inner_text("#unranked") and not page.is_visible("#chosen")
 
 
 def test_one_model_alone(show, tmp_path):

@@ -14,13 +14,13 @@ from tests.support.documents import picture
 from tests.support.pages import DESKTOP, HOSTILE, PHONE, data_in, fits, is_in_sight, scored
 
 SIZES = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-ODD_IDS = ["a+b & c=d", "100% #2", "é/日本?"]
+ODD_IDS = ["a+b & c=d", "100% #2", "é/日本?", "x y", "x+y"]
 
 
 @pytest.fixture(scope="module")
 def invoices(tmp_path_factory):
     """120 rows in two configs. The currency is in lower case in every third, and the total is wrong in every tenth."""
-    ids = [*(f"inv-{n}" for n in range(117)), *ODD_IDS]
+    ids = [*(f"inv-{n}" for n in range(115)), *ODD_IDS]
     gold = {"currency": "USD", "total": 10}
     tasks = [
         structbench.task(f"Invoice {n}", gold=gold, id=name, subset="ab"[n >= 100], meta={"vendor": f"v{n % 4}"})
@@ -147,10 +147,12 @@ def test_a_link_opens_its_row_or_says_why_not(show, invoices):
     for address, name in [*((quote(name, safe=""), name) for name in ODD_IDS), (ODD_IDS[0], ODD_IDS[0])]:
         page.evaluate("address => location.hash = address", f"row={address}")
         page.wait_for_selector(f"#row-title:text-is({json.dumps(name, ensure_ascii=False)})")
-    page.click("#next-row")
+    for name in ODD_IDS[1:]:
+        page.click("#next-row")
+        assert page.inner_text("#row-title") == name
     page.click("#close")
     focused = page.locator("#list tr:focus td").first
-    assert (focused.inner_text(), page.inner_text("#count")) == (ODD_IDS[1], "101 to 120 of 120") and is_in_sight(
+    assert (focused.inner_text(), page.inner_text("#count")) == (ODD_IDS[-1], "101 to 120 of 120") and is_in_sight(
         focused
     )
     for address, why in [("row=inv-999", "no row with the id inv-999"), ("row=inv-1&sample=3", "no reply number 3")]:

@@ -11,9 +11,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", type=Path, nargs="+", metavar="FILE", help="replies, or results from `score --out`")
     add("--out", type=Path, metavar="FILE", help="default: report.html, or standard output for --markdown")
-    add("--markdown", action="store_true", help="a table for a model card instead")
+    add("--markdown", action="store_true", help="Markdown for a model card or a pull request instead")
     add("--title", help="default: the run's model, or the file's name")
-    add("--all-rows", action="store_true", help="embed every row, however large the page gets")
+    add("--all-rows", action="store_true", help="embed every row and preview, however large the page gets")
     options.add_rules(parser)
     options.add_model(options.add_file_options(parser))
 

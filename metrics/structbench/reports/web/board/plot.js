@@ -1,6 +1,6 @@
 // Score against cost. It is drawn at the width that it has, so that the labels can be kept apart.
 const PLOT = { height: 320, left: 40, right: 14, top: 12, bottom: 42 };
-const LABEL = { height: 15, longest: 28, distances: [9, 22, 38, 56, 78, 104] };
+const LABEL = { height: 15, longest: 28, most: 16, distances: [9, 22, 38, 56, 78, 104] };
 // Where a label may lie from its point, best first.
 const DIRECTIONS = [[1, 0], [-1, 0], [1, -1], [1, 1], [-1, -1], [-1, 1], [0, -1], [0, 1]];
 
@@ -43,22 +43,32 @@ function freePlace(point, width, frame, taken, intervals) {
   return free.find((box) => !intervals.some((other) => overlap(box, other))) ?? free[0];
 }
 
-// Better models choose first. Returns how many found no room.
+// Of many models, only those are named that no other beats at both score and cost.
+function worthNaming(points) {
+  const isBeaten = (point) => points.some((other) => other.cost < point.cost && other.score > point.score);
+  return points.length > LABEL.most ? points.filter((point) => !isBeaten(point)) : points;
+}
+
+// Better models choose first. Returns how many are named.
 function drawLabels(svg, points, frame) {
   const taken = points.map(({ x, y }) => ({ x: x - 6, y: y - 6, width: 12, height: 12 }));
   const intervals = points.map(({ x, ends }) => ({ x: x - 1, y: ends[1], width: 2, height: ends[0] - ends[1] }));
-  const unplaced = points.filter((point) => {
+  const named = worthNaming(points).filter((point) => {
     const letters = [...point.model];
     const name = letters.length > LABEL.longest ? `${letters.slice(0, 8).join("")}…${letters.slice(9 - LABEL.longest).join("")}` : point.model;
     const label = shape(svg, "text", { class: "label" }, name);
     const place = freePlace(point, label.getComputedTextLength() + 4, frame, taken, intervals);
-    if (!place) return label.remove(), true;
+    if (!place) {
+      label.remove();
+      return false;
+    }
     label.setAttribute("x", place.x + 2);
     label.setAttribute("y", place.y + 11.5);
     if (place.isFar) svg.prepend(shape(svg, "line", { class: "leader", x1: point.x, y1: point.y, x2: place.end.x, y2: place.end.y }));
     taken.push(place);
+    return true;
   });
-  return unplaced.length;
+  return named.length;
 }
 
 function drawPlot() {
@@ -92,6 +102,6 @@ function drawPlot() {
     shape(group, "line", { x1: point.x, x2: point.x, y1: point.ends[0], y2: point.ends[1] });
     shape(group, "circle", { cx: point.x, cy: point.y, r: 5 });
   }
-  const unnamed = drawLabels(svg, placed, frame);
+  const unnamed = placed.length - drawLabels(svg, placed, frame);
   byId("unnamed").textContent = unnamed ? `There is no room to name ${counted(unnamed)} of the models. Point at a dot to see its name.` : "";
 }

@@ -51,9 +51,17 @@ byId("reason").append(...[...reasons].sort().map((name) => new Option(name, name
 if (data.weakest.length) drawWeakest();
 
 for (const id of SELECTS) byId(id).oninput = () => go({ [id]: byId(id).value, page: "", ...(id === "subset" && { field: "" }) });
-for (const id of CHIPS) byId(id).onclick = () => (go({ [id]: "", page: "" }), byId("reason").focus());
+for (const id of CHIPS) {
+  byId(id).onclick = () => {
+    go({ [id]: "", page: "" });
+    byId("reason").focus();
+  };
+}
 byId("clear").onclick = () => go(CLEARED);
-byId("row").oncancel = (event) => (event.preventDefault(), byId("close").click());
+byId("row").oncancel = (event) => {
+  event.preventDefault();
+  byId("close").click();
+};
 
 // What is typed at one go is one step in the history.
 byId("search").oninput = () => {
@@ -62,7 +70,9 @@ byId("search").oninput = () => {
   byId("rows").scrollIntoView();
 };
 byId("search").onblur = () => (isTyping = false);
-byId("search").onkeydown = (event) => void (event.key === "Enter" && !event.isComposing && goToList());
+byId("search").onkeydown = (event) => {
+  if (event.key === "Enter" && !event.isComposing) goToList();
+};
 
 addEventListener("click", (event) => {
   const link = event.target.closest("a[data-rows]");

@@ -49,7 +49,7 @@ function offer(id, exists, action) {
 function rowNamed(rows) {
   const typed = location.hash.match(/[#&]row=(.*)/)?.[1] ?? "";
   const decoded = new URLSearchParams(`id=${typed.replace(/[+&]/g, encodeURIComponent)}`).get("id");
-  for (const id of [decoded, view().get("row")]) {
+  for (const id of [view().get("row"), decoded]) {
     const found = rows.filter((row) => row.id.replace(/\p{Surrogate}/gu, "\ufffd") === id);
     if (found.length) return found;
   }
