@@ -102,7 +102,8 @@ def tour(out: Path) -> None:
     runs = []
     for label, answer in _ANSWERS.items():
         file = out / "answerers" / f"{'-'.join(re.findall(r'[a-z]+', label))}.jsonl"
-        said = ({"id": row["id"], "model": label, "prediction": answer(row)} for row in every_row)
+        # In quotes, so that the leaderboard's sentence reads well.
+        said = ({"id": row["id"], "model": f'"{label}"', "prediction": answer(row)} for row in every_row)
         runs.append(_scored(file, folder, said))
     board = structbench.leaderboard(*runs)
     structbench.report(board, out / "leaderboard.html", title="Demo: five ways of answering")

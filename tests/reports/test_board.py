@@ -53,7 +53,7 @@ def test_the_first_screen_gives_the_decision_on_real_models(show, sob):
     decision = page.inner_text("#decision")
     assert re.findall("|".join(SOB_PRICES), decision) == ["gemini-2.5-pro", "phi-4", "gemma-3-27b-it", "phi-4"]
     lines = [" ".join(text.split()) for text in page.locator("#ranking > table tbody tr").all_inner_texts()]
-    assert re.fullmatch(r"1 gemini-2.5-pro best 0\.\d{3} \S+ \$[\d.]+", lines[0])
+    assert re.fullmatch(r"1 gemini-2.5-pro top score 0\.\d{3} \S+ \$[\d.]+", lines[0])
     assert re.fullmatch(r"1 phi-4 cheapest of rank 1 0\.\d{3} \S+ \$[\d.]+", lines[1])
     assert lines[3].startswith("4 claude-sonnet-4-6 0.4")
     unranked = {line.split()[1]: line for line in lines[4:]}
@@ -82,7 +82,7 @@ def test_the_chosen_pair_s_disagreements_are_listed(show, board, size):
     page.go_back()
     assert (page.input_value("#right"), page.inner_text("#row-title")) == ("second", "q38")
     page.select_option("#left", "twin")
-    assert "There is no row" in page.inner_text("#pair") and not page.is_visible("#chosen")
+    assert "disagree on no row" in page.inner_text("#pair") and not page.is_visible("#chosen")
 
 
 def test_a_link_opens_its_row_or_says_why_not(show, board):
@@ -151,7 +151,9 @@ def test_a_row_with_samples_shows_the_reply_that_lost_it(show, tmp_path):
 
 
 def test_a_model_without_any_score_stops_nothing(show, tmp_path):
-    failed = write_lines(tmp_path / "failed.jsonl", ({"id": task["id"], "prediction": None, "error": "HTTP 500"} for task in TASKS))
+    failed = write_lines(
+        tmp_path / "failed.jsonl", ({"id": task["id"], "prediction": None, "error": "HTTP 500"} for task in TASKS)
+    )
     page = show(structbench.leaderboard(structbench.score_files(failed, TASKS), answering(tmp_path, "m", {1})))
     assert "none of its rows is scored" in page.inner_text("#unranked") and not page.is_visible("#chosen")
 

@@ -10,7 +10,7 @@ function pairSentence(first, second, shown) {
   if (first === second) return "Choose two different models.";
   const [ours, theirs] = [data.wins[first][second], data.wins[second][first]];
   const [left, right] = [data.models[first], data.models[second]];
-  if (!ours && !theirs) return `There is no row that both ${left} and ${right} scored, and scored differently.`;
+  if (!ours && !theirs) return "They disagree on no row that both have a score for.";
   const held = shown < ours + theirs ? ` This page shows ${counted(shown)} of those ${counted(ours + theirs)}.` : "";
   return `They disagree on ${some(ours + theirs, "row")}: ${left} does better on ${counted(ours)}, and ${right} on ${counted(theirs)}.${held}`;
 }

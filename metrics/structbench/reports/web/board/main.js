@@ -1,10 +1,13 @@
 // Connects the leaderboard's controls to its address.
 const SIDES = ["left", "right"];
+// The page starts on the top two, or if they always agree, on the first and the next that differs from it.
+const rival = data.models.findIndex((_, model) => data.wins[0][model] || data.wins[model][0]);
+const usualPair = [0, Math.max(rival, 1)];
 
 function draw() {
   if (data.models.length < 2) return;
   const asked = view();
-  const pair = SIDES.map((side, usual) => data.models.indexOf(choose(side, asked.get(side) ?? data.models[usual])));
+  const pair = SIDES.map((side, n) => data.models.indexOf(choose(side, asked.get(side) ?? data.models[usualPair[n]])));
   const listed = disagreements(...pair);
   const [named] = rowNamed(data.rows);
   const row = named ?? listed[0];

@@ -1,5 +1,5 @@
 // Score against cost. It is drawn at the width that it has, so that the labels can be kept apart.
-const PLOT = { height: 320, left: 40, right: 14, top: 12, bottom: 42 };
+const PLOT = { height: 340, left: 40, right: 14, top: 26, bottom: 42 };
 const LABEL = { height: 15, longest: 28, most: 16, distances: [9, 22, 38, 56, 78, 104] };
 // Where a label may lie from its point, best first.
 const DIRECTIONS = [[1, 0], [-1, 0], [1, -1], [1, 1], [-1, -1], [-1, 1], [0, -1], [0, 1]];
@@ -103,5 +103,5 @@ function drawPlot() {
     shape(group, "circle", { cx: point.x, cy: point.y, r: 5 });
   }
   const unnamed = placed.length - drawLabels(svg, placed, frame);
-  byId("unnamed").textContent = unnamed ? `There is no room to name ${counted(unnamed)} of the models. Point at a dot to see its name.` : "";
+  byId("unnamed").textContent = unnamed ? `For lack of room, ${counted(unnamed)} of the models are not named. Point at a dot to see its name.` : "";
 }

@@ -21,7 +21,7 @@ function reasonCounts(rules, subset) {
 
 function reasonBar(filters, count, longest) {
   const length = element("i");
-  length.style.width = `${(70 * count) / longest}%`;
+  length.style.width = `calc((100% - 7.5em) * ${count / longest})`;
   const content = [length, data.rules.length > 1 ? `${counted(count)} ${filters.rules}` : counted(count)];
   const className = `bar ${filters.rules}`;
   const bar = count ? rowsLink(content, filters, { className }) : element("span", content, { className });
@@ -96,7 +96,7 @@ function drawWeakest() {
   const [more, rest] = [byId("more-weak"), cards.slice(LEADING_FIELDS)];
   byId("weak-fields").append(...cards.slice(0, LEADING_FIELDS));
   more.hidden = !rest.length;
-  more.firstElementChild.textContent = some(rest.length, "more weak field");
+  more.firstElementChild.textContent = rest.length === 1 ? "The next weakest field" : `The next ${counted(rest.length)} weakest fields`;
   more.lastElementChild.append(...rest);
 }
 
