@@ -4,7 +4,9 @@ import base64
 import hashlib
 import io
 import json
+import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
@@ -25,6 +27,7 @@ from structbench.data.attachments import (
     referring,
 )
 from structbench.data.folders import read_folder
+from structbench.errors import InputError
 from tests.support.documents import BLUE, GREEN, RED, bytes_of, colour_of, data_url, pdf, picture
 
 PNG = picture()
@@ -97,6 +100,8 @@ trailer<</Root 1 0 R>>"""
 def test_formats_that_apis_refuse_are_converted_as_a_viewer_shows_them(tmp_path):
     pages = sent(picture(RED, "TIFF", more=[GREEN, BLUE]), tmp_path)
     assert [colour_of(bytes_of(page)) for page in pages] == [RED, GREEN, BLUE]
+    pages = sent(Image.open(io.BytesIO(picture(RED, "TIFF", more=[BLUE]))), tmp_path)
+    assert [colour_of(bytes_of(page)) for page in pages] == [RED, BLUE]
     assert sent(picture(GREEN, "BMP"), tmp_path)[0]["image_url"]["url"].startswith("data:image/jpeg;base64,/9j/")
     turned = Image.Exif()
     turned[0x0112] = 6
@@ -240,3 +245,10 @@ def test_a_folder_s_documents_and_their_gold(tmp_path):
         "2024/a": (False, "A.JSON"),
     }
     assert folder.others == ["a.json", "labels.csv", "notes.docx"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_in_another_encoding_is_refused(tmp_path):
+    (tmp_path / os.fsdecode(b"caf\xe9.png")).touch()
+    with pytest.raises(InputError, match=r"not UTF-8.*caf"):
+        read_folder(tmp_path)

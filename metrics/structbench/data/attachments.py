@@ -3,7 +3,6 @@
 import ast
 import base64
 import hashlib
-import io
 import json
 import re
 import tempfile
@@ -22,7 +21,7 @@ from ..errors import InputError
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.values import is_null
 from ..scoring.core.wording import clip
-from .media import MAX_BYTES, MAX_PAGES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, page_pictures
+from .media import MAX_BYTES, MAX_PAGES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, file_of, page_pictures
 
 # A chat message, and one part of its content.
 Message = dict[str, Any]
@@ -71,7 +70,7 @@ class Attachment:
     name: str
     # None for bytes that came inline.
     path: str | None = None
-    # What a user's own part says beside the bytes, such as `detail` or `filename`, and what it says beside that.
+    # The other keys of a user's own part: those next to the bytes, such as `detail`, and those next to its `type`.
     inner: Part | None = None
     outer: Part | None = None
 
@@ -164,14 +163,10 @@ def _attachment(given: object, folder: Path, name: str = "") -> Attachment:
         # It may have been written on Windows.
         path = path if isfile(path) else Path(str(path).replace("\\", "/"))
         return _from_bytes(_read(path, clip(written, 200)), written, path)
-    from PIL import Image, ImageOps
-
-    if not isinstance(given, Image.Image):
-        raise AttachmentError(clip(repr(given), 60), "is no path, bytes or picture; give one of these")
-    image = ImageOps.exif_transpose(given)
-    image = image if image.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16") else image.convert("RGB")
-    image.save(buffer := io.BytesIO(), "PNG")
-    return _from_bytes(buffer.getvalue(), "the attachment")
+    try:
+        return _from_bytes(file_of(given), "the attachment")
+    except MediaError as error:
+        raise AttachmentError(clip(repr(given), 60), error) from None
 
 
 def _is_blank(item: object) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..scoring.core.wording import some
 
 _TEXTS = frozenset(".txt .text .md .markdown .rst .tex .html .htm .xml .eml".split())
 _ATTACHED = frozenset(".pdf .png .jpg .jpeg .jfif .webp .gif .tif .tiff .bmp .avif .jp2".split())
@@ -60,6 +61,10 @@ def read_folder(folder: Path, besides: Collection[Path] = ()) -> Folder:
         for name, path in files.items()
         if path.suffix.lower() in _TEXTS | _ATTACHED
     }
+    if garbled := [ascii(name) for name in stems if re.search("[\ud800-\udfff]", name)]:
+        raise InputError(
+            f"{folder}: these files' names are not UTF-8, so they cannot be ids: {some(garbled, 20)}; rename them"
+        )
     uses, by_fold, documents = Counter(stems.values()), {name.casefold(): path for name, path in files.items()}, []
     for name, stem in stems.items():
         beside = (f"{start}{end}" for end in (".gold.json", ".json") for start in (name, stem))

@@ -100,6 +100,21 @@ def examined(data: bytes) -> Media:
         return Media(f"image/{image.format}".lower().replace("mpo", "jpeg").replace("jpeg2000", "jp2"), pages)
 
 
+def file_of(image: object) -> bytes:
+    """A PIL image as a PNG file, or as a TIFF if it has pages."""
+    from PIL import Image
+
+    if not isinstance(image, Image.Image):
+        raise MediaError("is no path, bytes or picture; give one of these")
+    try:
+        if image.format == "TIFF":
+            image.save(buffer := io.BytesIO(), "TIFF", save_all=True)
+            return buffer.getvalue()
+        return _encoded(_upright(image), None, "PNG")
+    except (OSError, ValueError):
+        raise MediaError("is damaged, or its file is closed; open it again") from None
+
+
 def _upright(frame: "Picture") -> "Picture":
     """As a viewer shows it: turned as its EXIF data says, with 8 bits to a colour, and on white."""
     from PIL import Image, ImageOps
