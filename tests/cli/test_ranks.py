@@ -112,6 +112,11 @@ def test_runs_of_one_model_are_told_apart_and_priced_by_either_name(model):
     assert column(found, "cost") == pytest.approx({"m (old.jsonl)": 1, "m (new.jsonl)": 2})
 
 
+def test_replies_in_memory_that_name_no_model_are_numbered():
+    runs = [structbench.score_files([answered(row, row < right) for row in range(9)]) for right in (1, 9)]
+    assert [entry["model"][-3:] for entry in structbench.leaderboard(*runs).models] == ["(2)", "(1)"]
+
+
 def test_the_decision_names_the_best_and_the_cheapest_that_is_not_worse(model):
     files = [model(name, 40, right, **TOKENS) for name, right in (("tiny", 10), ("small", 38), ("large", 40))]
     prices = ["--price", "large=10,30", "--price", "small=1,3", "--price", "tiny=0.1,0.3"]

@@ -14,7 +14,7 @@ from ..scoring.stats import paired
 from ..scoring.stats.paired import Change, Paired, ScoreChange
 from ..scoring.stats.signs import holm
 from .drops import Tested, significant_drops
-from .runs import COST_UNIT, SIGNIFICANT, RunRows, priced, read_rows, shared_signature, telling_files
+from .runs import COST_UNIT, SIGNIFICANT, RunRows, names_of, priced, read_rows, shared_signature
 from .wording import OTHER_GOLD, causes, listed, notes, p_text, rows
 
 _FIELDS_SHOWN = 20
@@ -222,14 +222,9 @@ def compare(*runs: Results, rules: str | None = None, price: Price | None = None
     if len(runs) < 2:
         raise InputError("name at least two runs: structbench compare BASE NEW")
     signature = shared_signature(runs, rules)
-    names = [file or run.model for run, file in zip(runs, telling_files(runs), strict=True)]
-    names = [f"{name} ({at + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)]
+    names = names_of(runs, "{file}")
     sides = [_side(name, run, rules) for name, run in zip(names, priced(runs, names, price), strict=True)]
     pairs = list(itertools.starmap(compare_sides, itertools.combinations(sides, 2)))
     for pair, adjusted in zip(pairs, holm([pair["p_value"] for pair in pairs]).tolist(), strict=True):
         pair["p_holm"] = adjusted
     return Comparison(signature, paired.SEED, paired.RESAMPLES, pairs)
-
-
-def row_scores(results: Results, rules: str | None) -> dict[str, paired.RowScore]:
-    return read_rows(results, rules).scores

@@ -19,7 +19,7 @@ from ..scoring.stats.paired import RowScore, average
 from ..scoring.stats.summary import Summary
 from .coverage import board_rows, lacking, why_unranked
 from .ranking import Decision, beaten_by, decide
-from .runs import COST_UNIT, RunRows, priced, read_rows, shared_signature, telling_files
+from .runs import COST_UNIT, RunRows, names_of, priced, read_rows, shared_signature
 from .wording import causes, listed, notes, rows
 
 _USAGE = {"tokens_per_reply": "tokens per reply", "latency_median": "median latency"}
@@ -182,14 +182,6 @@ class _Model:
         }
 
 
-def _names(runs: Sequence[Results]) -> list[str]:
-    files = telling_files(runs)
-    names = [f"{run.model} ({file})" if file else run.model for run, file in zip(runs, files, strict=True)]
-    if len(set(names)) < len(names):
-        raise InputError(f"{max(names, key=names.count)} is given twice; name each run once")
-    return names
-
-
 def _without_replies(run: Results, rules: str, signature: str) -> Results:
     totals = Totals()
     totals.signatures, totals.models = {rules: signature}, run.totals.models
@@ -219,7 +211,8 @@ def leaderboard(*runs: Results, rules: str | None = None, price: Price | None = 
     """Rank the runs, by default under strict rules. `structbench.report` makes a page of the result."""
     if not (answered := [run for run in runs if run.rules]):
         raise InputError("name at least one run that has replies: structbench leaderboard FILE FILE")
-    signature, rules, names = shared_signature(answered, rules), answered[0].under(rules)[1], _names(runs)
+    signature, rules = shared_signature(answered, rules), answered[0].under(rules)[1]
+    names = names_of(runs, "{model} ({file})")
     results = [run if run.rules else _without_replies(run, rules, signature) for run in priced(runs, names, price)]
     own = [read_rows(run, rules) for run in results]
     board = board_rows(own)

@@ -93,17 +93,19 @@ def shared_signature(runs: Sequence[Results], rules: str | None) -> str:
     return next(iter(files))
 
 
-def telling_files(runs: Sequence[Results]) -> list[str | None]:
-    """For a run whose model has another run too, the shortest end of its file's path that tells them apart."""
+def names_of(runs: Sequence[Results], alike: str) -> list[str]:
+    """Each run's model. Runs of one model take the form `alike`, with as much of the file's path as tells them apart."""
 
-    def ending(run: Results) -> str | None:
-        path, others = run.files[0].parts, [other.files[0].parts for other in runs if other.model == run.model]
+    def name(run: Results) -> str:
+        path = run.files[0].parts
+        if not (others := {other.files[0].parts for other in runs if other.model == run.model} - {path}):
+            return run.model
         ends = (path[-length:] for length in range(1, len(path) + 1))
-        unique = (end for end in ends if all(other == path or other[-len(end) :] != end for other in others))
-        return str(Path(*next(unique, path)))
+        end = next((end for end in ends if all(other[-len(end) :] != end for other in others)), path)
+        return alike.format(model=run.model, file=Path(*end))
 
-    times = Counter(run.model for run in runs)
-    return [ending(run) if times[run.model] > 1 else None for run in runs]
+    names = list(map(name, runs))
+    return [f"{one} ({at + 1})" if names.count(one) > 1 else one for at, one in enumerate(names)]
 
 
 def priced(runs: Sequence[Results], names: Sequence[str], price: Price | None) -> list[Results]:

@@ -21,9 +21,6 @@ class Prices:
     def __bool__(self) -> bool:
         return bool(self.named or self.usual)
 
-    def __getitem__(self, index: int) -> float:
-        return next(iter(self.named.values()), self.usual or (0.0, 0.0))[index]
-
     def check(self, models: Collection[str], aliases: Collection[str] = ()) -> None:
         for name in self.named:
             if name not in models and name not in aliases:
@@ -81,6 +78,3 @@ def dollars(amount: float | None) -> str:
     if amount is None:
         return "-"
     return f"${amount:,.{max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2}f}"
-
-
-read_price = read_prices
