@@ -157,3 +157,18 @@ def test_a_build_and_lm_eval_take_the_same_options(tmp_path):
     assert run("export", "lm-eval", "x", "--dataset", "t.jsonl", *flags).status == 0
     task = yaml.safe_load((tmp_path / "x/structbench_t.yaml").read_text().replace("!function", ""))
     assert lm_eval.load(**task["dataset_kwargs"])["test"][0]["prompt"] == "Total? It cost 0."
+
+
+def test_a_folder_of_documents_may_have_a_manifest(scans):
+    (scans / "manifest.json").write_text('{"scanner": "a"}')
+    assert ids("scans") == ["a", "b", "c"]
+
+
+def test_a_reward_takes_matching_rules():
+    columns = {name: [value] for name, value in structbench.task("p", gold={"vendor": "The Firm", "n": 1}).items()}
+    reply = ['{"vendor": "firm", "n": 2}']
+    assert structbench.make_reward(match={"vendor": "text"}, weight={"vendor": 3})(completions=reply, **columns) == [
+        0.75
+    ]
+    with pytest.raises(ValueError, match="no field is named vendr"):
+        structbench.make_reward(match={"vendr": "text"})(completions=reply, **columns)

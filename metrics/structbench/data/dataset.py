@@ -98,7 +98,7 @@ class Dataset:
                 )
         elif path.is_file():
             self._hold(self._own_tasks.from_file(path))
-        elif (path / manifests.NAME).exists():
+        elif (path / manifests.NAME).exists() and not self._is_of_documents(path):
             given.refuse_unused(self.name)
             self._open_build(path)
         else:
@@ -132,6 +132,10 @@ class Dataset:
             for config in dict.fromkeys((subset, *unions)):
                 self.files.setdefault(config, {}).setdefault(split, []).append(str(path))
         self.own = list(self.files) if given.layout else []
+
+    def _is_of_documents(self, folder: Path) -> bool:
+        """A folder of documents may have a manifest of its own."""
+        return not any(folder.glob("*/**/*.parquet")) and self._own_tasks.documents_in(folder, self.inputs) is not None
 
     def _open_build(self, folder: Path) -> None:
         manifest = manifests.read_manifest(folder)

@@ -58,7 +58,8 @@ class TaskList:
 
     def _refuse(self, error: ValueError, place: str) -> None:
         if isinstance(error, AttachmentError):
-            self._problems.refuse(f"a file {error.cause}", place, case=error.name)
+            cause, _, remedy = error.cause.partition("; ")
+            self._problems.refuse(f"a file {cause}", place, remedy[:1].upper() + remedy[1:], case=error.name)
         else:
             self._problems.refuse(str(error), place)
 

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from statistics import fmean
 from typing import Any
@@ -13,9 +13,11 @@ from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.version import check_rules
 from ..scoring.core.vision import Vision
 from ..scoring.engine import NO_VISION, score_choices, value_choices
+from ..scoring.fields.field_rules import FieldRules
 from ..scoring.graders import prepare
 from ..scoring.inputs import as_replies, as_rows
 from ..scoring.parse.reasoning import closes_a_thought
+from ..scoring.rule_check import check_field_rules
 from ..scoring.tasks.table import TASK_TYPES, checks_values, has_tools
 from .shaping import shaped_value
 
@@ -54,7 +56,8 @@ class make_reward:
     for the right field names and for how far it got through the checks. `reasoning` is for chat templates that open
     the thought in the prompt: a completion that never closes it earns nothing. `max_completion_length` and
     `eos_token_id` tell for certain which completions were cut off, which is otherwise inferred from each batch.
-    Visual rows need `vision`, from `structbench.visual.open_vision`, and are otherwise None.
+    Visual rows need `vision`, from `structbench.visual.open_vision`, and are otherwise None. `match` and `weight`
+    are those of `run`, and each name in them must fit a field of the first batch.
     """
 
     rules: str = "strict"
@@ -65,6 +68,8 @@ class make_reward:
     max_completion_length: int | None = None
     eos_token_id: int | Sequence[int] | None = None
     vision: Vision | None = None
+    match: Mapping[str, object] | None = None
+    weight: Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
         check_rules(self.rules)
@@ -72,9 +77,12 @@ class make_reward:
             raise ValueError(
                 "a shaped reward builds on the strict value; it takes neither a metric nor published rules"
             )
+        self._field_rules = FieldRules.among({"match": self.match, "weight": self.weight})
+        if self._field_rules and self.rules == "published":
+            raise ValueError("match and weight are for strict rules; published rules take neither")
         # TRL logs each reward function under this name.
         self.__name__ = "_".join(filter(None, ("structbench", self.rules, "shaped" if self.shaped else self.metric)))
-        self._has_warned = False
+        self._has_warned = self._has_checked = False
 
     def __call__(self, prompts: Any = None, completions: object = None, **columns: Any) -> list[float | None]:
         """One number for each completion: 0.0 for a bad answer, and None only where it cannot be scored."""
@@ -88,16 +96,19 @@ class make_reward:
         choices, rows, vision = as_replies(completions), as_rows(columns, _COLUMNS), self.vision or NO_VISION
         if len(rows) != len(choices):
             raise ValueError(f"got {len(choices)} completions, but columns of {len(rows)} rows")
+        if rows and not self._has_checked:
+            check_field_rules(self._field_rules, rows)
+            self._has_checked = True
         if rows and (ids := columns.get("completion_ids")) is not None and len(ids) == len(rows):
             for number in _hit_the_cap(ids, self.max_completion_length, self.eos_token_id):
                 choices[number] = [reply._replace(finish="length") for reply in choices[number]]
         if self.reasoning:
             choices = [list(map(_after_a_thought, replies)) for replies in choices]
         if self.shaped or self.metric:
-            scores = score_choices(choices, rows, self.rules, vision=vision)
+            scores = score_choices(choices, rows, self.rules, 1, vision, self._field_rules)
             values = list(map(_shaped, scores, choices, rows) if self.shaped else map(self._named_metric, scores, rows))
         else:
-            values = value_choices(choices, rows, self.rules, vision)
+            values = value_choices(choices, rows, self.rules, vision, self._field_rules)
         if not self._has_warned:
             self._warn_of_unchecked_values([row for value, row in zip(values, rows, strict=True) if value is not None])
         return values
@@ -112,7 +123,7 @@ class make_reward:
             )
 
     def _named_metric(self, score: Score, row: Row) -> float | None:
-        grader = prepare(row, self.rules)
+        grader = prepare(row, self.rules, self._field_rules)
         if isinstance(grader, Grader) and self.metric not in grader.names:
             raise ValueError(f"row {row.get('id')!r} has no metric {self.metric!r}; it has {', '.join(grader.names)}")
         return score.metrics.get(self.metric or "")
