@@ -85,8 +85,7 @@ def test_gold_in_any_row_makes_a_file_the_users_own(tmp_path, step):
     rows = {row["id"]: row for row in open_dataset(write_lines(tmp_path / "mine.jsonl", records))}
     assert [score(json.dumps({"host": host}), rows["b"]).value for host in ("h1", "h2")] == [1, 0]
     for same_rows in (records, tmp_path):
-        with pytest.raises(InputError, match="task"):
-            open_dataset(same_rows)
+        assert {row["id"]: row["gold"] for row in open_dataset(same_rows)} == {"a": None, "b": '{"host": "h1"}'}
 
 
 @pytest.mark.parametrize("name", [*RECORDS, "own"])

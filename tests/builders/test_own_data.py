@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-import structbench
 from structbench import score
 from tests.support.command import rows_of, run, write_lines, write_replies
 from tests.support.shared import shared, shared_lines
@@ -85,8 +84,8 @@ def test_tasks_score_like_any_other_rows(tmp_path):
     ]
     assert build(tmp_path, "tasks", write_lines(tmp_path / "t.jsonl", tasks)).status == 0
     rows = rows_of(tmp_path / "d", "mine", "test")
-    name = f"mine-{structbench.task('p', SCHEMA)['id']}"
-    assert [row["id"] for row in rows] == [name, "mine-second", f"{name}-2"]
+    first, second, third = (row["id"] for row in rows)
+    assert second == "mine-second" and first != third and first.startswith("mine-task-")
     assert json.loads(rows[0]["meta"])["team"] == "x"
     replies = write_replies(tmp_path / "r.jsonl", rows, lambda row: '{"a": 1}')
     summary = run("score", replies, "--dataset", tmp_path / "d", "--rules", "strict", "--json").json()

@@ -40,6 +40,8 @@ def test_one_file_of_tasks_and_replies(tmp_path):
         "precision": 0.5,
         "recall": 1 / 3,
         "f1": 0.4,
+        "mismatches": [{"actual": "Bo", "count": 1, "expected": "Ann"}],
+        "suggestion": None,
     }
     assert run("score", "r.csv", "--schema", "my_models:Nobody").refused("cannot import")
 
@@ -113,10 +115,8 @@ def test_doubtful_reply_files(tmp_path):
     write_lines(tmp_path / "t.jsonl", [TASK, TASK | {"id": "t2", "schema": None, "gold": ["red", "blue"]}])
     (tmp_path / "a.csv").write_text("id,answer,model_completion\nt1,x,y\n")
     assert run("score", "a.csv", "--dataset", "t.jsonl").refused("'answer'", "'model_completion'")
-    assert (
-        "'model_completion'"
-        in run("score", "a.csv", "--dataset", "t.jsonl", "--prediction-column", "model_completion").err
-    )
+    (tmp_path / "a.csv").write_text('id,answer,model_completion\nt1,x,"{""name"": ""Ann""}"\n')
+    assert strict("a.csv", "--dataset", "t.jsonl", "--prediction-column", "model_completion")["score"] == 1
     for text in ('id, prediction\nt1, "open\nt2, b\nt3, c\n', 'id,prediction\nt1,"open\nt2,b\nt3,5"\n'):
         (tmp_path / "a.csv").write_text(text)
         assert run("score", "a.csv", "--dataset", "t.jsonl").refused("line 2")

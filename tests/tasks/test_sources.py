@@ -14,8 +14,10 @@ from structbench.data.attachments import attachments_of
 from structbench.data.dataset import Dataset
 from structbench.data.inputs import TaskInputs
 from structbench.integrations import lm_eval
-from tests.support.command import rows_of, run, write_lines
+from tests.support.api import ok
+from tests.support.command import COMMAND, rows_of, run, spawn, write_lines
 from tests.support.documents import pdf, picture
+from tests.support.hub import Hub, Repo
 from tests.support.own_tasks import SCHEMA, SHOWN, golds, ids, opened, refusal, rows
 
 RECORDS = [{"claim_text": f"It cost {n}.", "label": json.dumps({"n": n})} for n in range(3)]
@@ -138,7 +140,7 @@ def test_notices():
 @pytest.mark.parametrize("option", [{"prompt": "{a}"}, {"gold": []}, {"no_gold": True}, {"id_column": "a"}])
 def test_options_without_an_effect_are_refused(option):
     for source in ("structbench:quick", [structbench.task("p", SCHEMA)]):
-        assert f"--{next(iter(option)).replace('_', '-')} is for your own tasks" in refusal(source, **option)
+        assert f"--{next(iter(option)).replace('_', '-')} would have no effect" in refusal(source, **option)
 
 
 def test_gold_in_memory_is_remembered():
@@ -172,3 +174,14 @@ def test_a_reward_takes_matching_rules():
     ]
     with pytest.raises(ValueError, match="no field is named vendr"):
         structbench.make_reward(match={"vendr": "text"})(completions=reply, **columns)
+
+
+def test_a_hub_dataset_in_the_users_columns(api, tmp_path):
+    lines = write_lines(tmp_path / "t.jsonl", RECORDS).read_bytes()
+    with Hub() as hub:
+        hub.repos["dataset", "acme/claims"] = Repo({"train.jsonl": lines, "test.jsonl": lines.splitlines()[1]})
+        api.reply = lambda body: ok('{"n": 1}')
+        flags = ["--dataset", "acme/claims", "--gold-column", "label", "--prompt", "Total? {claim_text}", "--json"]
+        done = spawn(*COMMAND, "run", "--model=m", "--base-url", api.base_url, *flags, env=hub.environment(tmp_path))
+    assert done.json()["strict"]["score"] == 1
+    assert [body["messages"][0]["content"] for body in api.bodies] == ["Total? It cost 1."]

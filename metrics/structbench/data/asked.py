@@ -14,7 +14,7 @@ from .attachments import by_content as hashed
 from .chats import text_of
 from .columns import data_in, may_be_gold
 from .gold import schema_view
-from .schemas import for_model
+from .templates import shown_schema
 from .tools import offered_tools
 
 # Stands in for the prompt of a task that has none, such as one that came beside its reply.
@@ -107,7 +107,7 @@ def as_given(row: Row, *, by_content: bool = False) -> Record:
     if has_tools(row):
         task["tools"] = offered_tools(row)
     elif schema:
-        task["schema"] = for_model(json.loads(schema))
+        task["schema"] = json.loads(shown_schema(schema))
     hidden = withheld(row)
     task |= {name: cell for name, cell in _others(row).items() if name not in (*hidden, *task)}
     if isinstance(given := meta_of(row).get(GIVEN), dict):

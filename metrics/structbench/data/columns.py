@@ -25,11 +25,11 @@ def _names(text: str) -> list[str]:
 
 SYSTEM = _names("system system_prompt")
 # These hold what a task is about, and alone do not say what to do with it.
-TEXTS = _names("context document documents passage article transcript source_text text content body")
+TEXTS = _names("document documents passage article transcript source_text text content body")
 # The columns that may be parts of a prompt, in the order in which they are joined.
 PROMPT_PARTS = [
     *SYSTEM,
-    *_names("instruction instructions task"),
+    *_names("instruction instructions task context"),
     *TEXTS,
     *_names("input inputs input_text question query user user_prompt messages"),
 ]

@@ -87,9 +87,7 @@ class Dataset:
         if not isinstance(source, str | os.PathLike):
             self._hold(self._own_tasks.from_memory(source))
         elif name == IN_MEMORY:
-            raise InputError(
-                "this run was made on tasks in memory, which it does not hold; pass them again as dataset="
-            )
+            raise InputError("this run was made on tasks in memory; pass them again as dataset=")
         elif name in (QUICK, UPSTREAM):
             given.refuse_unused(name)
             if name == QUICK:

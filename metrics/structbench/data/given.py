@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from ..files.memory import Held, held
@@ -160,23 +159,20 @@ class OwnTasks:
             yield "test", {**row, **texts, "id": name, "subset": row.get("subset") or "tasks"}
         self.problems.raise_refusals()
 
-    def from_memory(self, given: Any) -> Given:
-        # A Hub dataset's pictures stay on disk until their turn.
-        is_long = hasattr(given, "with_format") and not isinstance(given, Mapping) and self.given.attach
-        batches = given.with_format("arrow").iter(64) if is_long else ()
-        source = Held(IN_MEMORY, [], is_table=True, is_padded=True) if is_long else held(given, IN_MEMORY)
-        rows = source.values
-        if number := next((number for number, row in enumerate(rows, 1) if not isinstance(row, Mapping)), 0):
-            raise InputError(
-                f"{IN_MEMORY}, row {number}: expected a record of columns, not {str(rows[number - 1])[:40]!r}"
-            )
-        if layout := self._layout({name for row in rows for name in row}, IN_MEMORY):
+    def from_memory(self, given: object) -> Given:
+        source = held(given, IN_MEMORY)
+        rows, names, are_ready = source.values, set[str](), True
+        for number, row in enumerate(rows, 1):
+            if not isinstance(row, Mapping):
+                raise InputError(f"{IN_MEMORY}, row {number}: expected a record of columns, not {str(row)[:40]!r}")
+            names.update(row)
+            are_ready = are_ready and all(isinstance(row.get(name), str) for name in _NEEDED)
+        if layout := self._layout(names, IN_MEMORY):
             upstream = Source(layout, Location(IN_MEMORY))
             upstream.padded = source.is_padded
             read = (upstream.row(dict(row), f"row {number}", Path()) for number, row in enumerate(rows))
             return _upstream(layout, map(upstream.entry, read))
-        if rows and all(isinstance(row.get(name), str) for row in rows for name in _NEEDED):
-            self.given.refuse_unused("structbench.task")
+        if names and are_ready:
+            self.given.refuse_unused("each row of structbench.task")
             return Given(self._ready(rows))
-        every = enumerate(itertools.chain(rows, (row for batch in batches for row in batch.to_pylist())), 1)
-        return _in_config("tasks", self._list(source).read((f"{IN_MEMORY}, row {n}", row) for n, row in every))
+        return _in_config("tasks", self._list(source).read())

@@ -44,7 +44,7 @@ def _stored_gold(gold: object) -> object:
     if isinstance(gold, Mapping):
         return json.loads(json_text({str(name): answer for name, answer in gold.items()}))
     records = held(gold, "the given gold")
-    kept = json.loads(json_text(records.values))
+    kept = json.loads(json_text(list(records.values)))
     return {_TABLE: kept, "is_padded": records.is_padded} if records.is_table else kept
 
 
@@ -85,7 +85,6 @@ class TaskInputs:
             id_column=options.get("id_column"),
             prompt=prompt,
             attach=(attach,) if isinstance(attach, str) else tuple(dict.fromkeys(attach)),
-            optional=frozenset({"id_column"}),
             files=tuple(filter(None, (source_file(options.get("schema")), file))),
         )
 
@@ -117,12 +116,11 @@ class TaskInputs:
         """Where replies are read, --id-column may name a column that only they have."""
         return replace(self, optional=self.optional | {"id_column"})
 
-    def refuse_unused(self, name: str, *usable: str) -> None:
-        """For a dataset whose rows are ready, and to which only the `usable` options apply."""
-        if unused := [one for one in self._said() if one not in (*self.optional, *usable)]:
+    def refuse_unused(self, name: str) -> None:
+        """For a dataset whose rows are ready."""
+        if unused := [one for one in self._said() if one not in self.optional]:
             flags = " and ".join(f"--{one.replace('_', '-')}" for one in unused)
-            verb = "is" if len(unused) == 1 else "are"
-            raise InputError(f"{flags} {verb} for your own tasks, and the rows of {name} are ready; leave that out")
+            raise InputError(f"{flags} would have no effect, since {name} has prompts, gold and schemas of its own")
 
 
 NO_INPUTS = TaskInputs()

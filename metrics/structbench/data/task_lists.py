@@ -223,12 +223,15 @@ class TaskList:
 
     def _say_what_is_sent(self, tasks: Sequence[tuple[Draft, Made]]) -> None:
         template, has_gold = self._reader.template, any(made.task.gold for _, made in tasks)
-        for name in template.columns if template and has_gold else ():
+        named = template.columns if template else []
+        for name in named if has_gold else ():
             if all(data_in(draft.cells.get(name)) == (data_in(made.task.gold) or False) for draft, made in tasks):
                 self._refuse_gold(name)
         for draft, made in tasks:
             if has_gold and not made.task.gold:
                 self._problems.notice("a task has no gold, unlike others, so only its schema is checked", draft.place)
+            if named and all(draft.cells.get(name) in (None, "") for name in named) and not draft.documents:
+                self._problems.notice("a task has nothing in the columns that the prompt names", draft.place)
             if self._given.attach and not any(draft.documents.values()):
                 self._problems.notice(f"a task has no document in {some(list(self._given.attach))}", draft.place)
         for name in dict.fromkeys(

@@ -100,6 +100,8 @@ class TaskReader:
             return chat, chat, draft.spoken
         with_tools, (prompt, used) = draft.cell("tools") is not None, self._own_prompt(draft)
         is_text = all(folded(name) in TEXTS for name in used) and "prompt" not in self.chosen
+        # Without a schema, the default would add nothing to a text that may well be a prompt.
+        is_text = is_text and bool(schema or self._is_folder or not used)
         if not used and self.text and not documents:
             prompt, used = draft.cells.get(self.text), [self.text]
         has_input, text = bool(documents or prompt_text(prompt).strip()), prompt_text(prompt)

@@ -19,7 +19,6 @@ from .asked import GIVEN, MESSAGES, NO_PROMPT
 from .attachments import Message, by_content
 from .chats import Chat, flat_turns, read_chat, text_of, turns_in
 from .checks import check_task
-from .columns import COLUMNS
 from .gold import gold_json
 from .literals import parsed
 from .problems import Problems
@@ -156,25 +155,3 @@ def task(
     beside = (made.schema if tools is not None else None,) if prompt else (made.schema, made.gold)
     made = made if prompt or tools is not None else replace(made, prompt="")
     return made.row(content_id(chat, *beside) if id is None else str(id), subset, "own")
-
-
-def own_fault(task: Task) -> str | None:
-    check_task(task, "", problems := Problems())
-    try:
-        problems.raise_refusals()
-    except InputError as error:
-        return str(error)
-    return None
-
-
-class TaskReader:
-    """Until the readers of replies have moved to `task_reader`."""
-
-    def __init__(self, path: Path, schema: str | None) -> None:
-        from .inputs import TaskInputs
-        from .task_reader import TaskReader
-
-        self._reader, self.synonyms = TaskReader(path, TaskInputs(schema=schema), Problems()), COLUMNS
-
-    def task(self, record: Record, needs_prompt: bool = False) -> tuple[Task, str]:
-        return self._reader.beside_reply(record)

@@ -17,7 +17,8 @@ _LIKE_A_NAME = re.compile(r"\s*[^\W\d][\w.-]*( \w+)?\s*")
 
 
 @lru_cache(maxsize=64)
-def _shown(schema: str | None) -> str:
+def shown_schema(schema: str | None) -> str:
+    """As a model sees it. Raises ValueError."""
     if schema is None:
         raise ValueError("the prompt holds {schema}, and the task has none; give one with --schema")
     try:
@@ -29,7 +30,11 @@ def _shown(schema: str | None) -> str:
 def default_prompt(text: str, schema: str | None) -> str:
     """Without `text`, the document is attached. Changing these words stops every run that used them from resuming."""
     asked = f"Extract the information from the {'document below' if text else 'attached document'}. Reply with JSON"
-    form = f" that follows this JSON Schema, and nothing else.\n\n{_shown(schema)}" if schema else ", and nothing else."
+    form = (
+        f" that follows this JSON Schema, and nothing else.\n\n{shown_schema(schema)}"
+        if schema
+        else ", and nothing else."
+    )
     return asked + form + (f"\n\nDocument:\n{text}" if text else "")
 
 
@@ -60,7 +65,7 @@ class Template:
 
         def value(found: re.Match[str]) -> str:
             if found[1] not in self.columns:
-                return _shown(schema) if found[1] == "schema" else found[0]
+                return shown_schema(schema) if found[1] == "schema" else found[0]
             cell = cells.get(found[1])
             return to_json(cell) if isinstance(cell, dict | list | bool) else "" if cell is None else str(cell)
 

@@ -112,7 +112,7 @@ def main(args: argparse.Namespace) -> int:
     if given.attach:
         raise InputError("a build cannot hold pictures or PDFs; give the file and --attach to `structbench run`")
     if not args.tasks:
-        given.refuse_unused("this build")
+        given.refuse_unused("a build without --tasks")
     plan = Plan(
         offline=args.offline,
         sources=sources,
