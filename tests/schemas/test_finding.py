@@ -119,6 +119,8 @@ def test_no_output_replaces_the_file(tmp_path, monkeypatch, name):
 def test_a_schema_in_yaml(tmp_path):
     (file := tmp_path / "schema.yml").write_text("properties:\n  country:\n    enum: [NO, SE, 2024-03-05]\n")
     assert json.loads(named_schema(file)) == {"properties": {"country": {"enum": ["NO", "SE", "2024-03-05"]}}}
+    file.write_text('{"type": "array"}')
+    assert json.loads(named_schema(file)) == {"type": "array"}
     file.write_text("properties: [")
     with pytest.raises(structbench.InputError, match=r"schema\.yml: YAML"):
         named_schema(file)

@@ -130,6 +130,7 @@ def called(arguments, gold):
         (NUTS, NUTS, NUTS | {"unit": "sack"}),
         (TAPE, TAPE | {"unit": "box"}, TAPE | {"unit": "sack"}),
         (TAPE | {"unit": None}, TAPE | {"unit": "box"}, TAPE),
+        (BOLTS | {"unit": "KG"}, BOLTS, BOLTS | {"unit": "box"}),
         (BOLTS | {"count": "2"}, BOLTS | {"count": 2}, BOLTS | {"count": 3}),
         (BOLTS | {"a": 1, "b": 2}, {"b": 2, "a": 1} | BOLTS, BOLTS | {"a": 1, "b": 2, "c": 3}),
         (BOLTS | {"a": 1}, BOLTS, BOLTS | {"a": 2}),

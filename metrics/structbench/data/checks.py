@@ -26,6 +26,10 @@ from .problems import Problems
 from .rows import Task
 from .schemas import constrains_nothing
 
+_IF_BROKEN = "Mend the gold or the schema. Until then, a reply is not charged for the same violation"
+_IF_LACKING = "A reply that follows the schema will miss them; add them to it, or take them out of the gold"
+_IF_IGNORED = "They change no score; mend any that is misspelt"
+
 
 def _no_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
@@ -119,15 +123,12 @@ def _check_gold(task: Task, place: str, problems: Problems) -> None:
     for name, schema, gold in _parts(task):
         breaches = GoldSchema(schema, gold, str(task.gold)).breaches if _gold_faults(task) else []
         for breach in breaches:
-            remedy = "Mend the gold or the schema. Until then, a reply is not charged for the same violation"
-            problems.notice("the gold breaks its schema", place, remedy, case=name + breach.cause)
+            problems.notice("the gold breaks its schema", place, _IF_BROKEN, case=name + breach.cause)
         said = {breach.finding.path for breach in breaches}
         for found in undeclared_keys(guide_for(schema).place, chosen(gold) if ANY in str(task.gold) else gold):
             if found.path not in said:
-                remedy = "A reply that follows the schema will miss them; add them to it, or take them out of the gold"
-                problems.notice(
-                    "the gold has fields that the schema lacks", place, remedy, case=name + field_name(found.path)
-                )
+                field = name + field_name(found.path)
+                problems.notice("the gold has fields that the schema lacks", place, _IF_LACKING, case=field)
 
 
 def check_task(task: Task, place: str, problems: Problems) -> bool:
@@ -139,11 +140,7 @@ def check_task(task: Task, place: str, problems: Problems) -> bool:
         problems.refuse(problem, place)
         return False
     for keyword in ignored_in(task.schema) if task.schema else ():
-        problems.notice(
-            "these parts of the schema are ignored",
-            remedy="They change no score; mend any that is misspelt",
-            case=keyword,
-        )
+        problems.notice("these parts of the schema are ignored", remedy=_IF_IGNORED, case=keyword)
     _check_gold(task, place, problems)
     return True
 

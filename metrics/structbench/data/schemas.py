@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -160,6 +161,8 @@ def _named(name: str) -> object:
 def _from_yaml(text: str) -> object:
     from ..scoring.parse.yaml_text import strict_yaml
 
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
     try:
         return strict_yaml(text, as_1_2=True)
     except (Failure, Limit) as error:

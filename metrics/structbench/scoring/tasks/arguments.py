@@ -102,6 +102,12 @@ class ExpectedCall:
         ours = _settled({key: self._choices[key]} if key in self._choices else {}, given, self._guide, self._how)
         return ours if _agree(ours, given, self._guide, self._how) else None
 
+    def _is_excused(self, given: dict[str, Json], ours: Json) -> bool:
+        """Whether gold breaks the schema as this one argument does. `ours` is gold's spelling of it, if it is right."""
+        if self.checked and self.checked.breaches:
+            return not self.checked.violation(arguments := self.example | given, json_text(arguments))
+        return bool(ours and _violation(self._each, ours))
+
     def _arguments(self, given: dict[str, Json]) -> Tally:
         tally = Tally()
         for key in {**self._choices, **given}:
@@ -113,8 +119,7 @@ class ExpectedCall:
             ours, problem = self._as_in_gold(key, {key: given[key]}), _violation(self._each, {key: given[key]})
             ours = {} if ours is None and key in self._lacking else ours
             is_compared = key in self._choices and not guide.match.ignores
-            # Where gold's own value breaks the schema, the answer may too.
-            if problem and not (ours and is_compared and _violation(self._each, ours)):
+            if problem and not self._is_excused({key: given[key]}, ours if is_compared else None):
                 tally.findings.append(problem._replace(path=(self.name, *problem.path)))
                 ours = None
             if ours is None:

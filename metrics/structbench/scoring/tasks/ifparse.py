@@ -98,10 +98,8 @@ def strict(
 ) -> Grader:
     place, target = view_of(column_json(schema, "schema")), column_json(gold or "null", "gold")
     checked = None if target is None else GoldSchema(schema, target, gold or "")
-    expected, compiled = (
-        checked and Gold(checked.gold, AS_WRITTEN, guide_for("true", field_rules)),
-        checked or strict_schema(schema),
-    )
+    expected = checked and Gold(checked.gold, AS_WRITTEN, guide_for("true", field_rules))
+    compiled = checked or strict_schema(schema)
     of_gold = cache(lambda: {field_name(found.path) for found in undeclared_keys(place, chosen(target))})
     line = LogLine(normalize("NFC", source)) if source else None
     names = (*_NAMES, *(VALUE_METRICS if expected else ("grounded",) if line else ()))

@@ -93,11 +93,8 @@ def strict(schema: str | None, gold: str | None, field_rules: FieldRules = NO_FI
     language = gold_format(task, TEXT_FORMATS)
     paths = [strict_steps(path) for path in gold_strings(task, "paths")]
     stated = task.get("value")
-    known = (
-        None
-        if stated is None
-        else Gold(comparable(data_of(stated, language), language), AS_WRITTEN, guide_for("true", field_rules))
-    )
+    guide = guide_for("true", field_rules)
+    known = None if stated is None else Gold(comparable(data_of(stated, language), language), AS_WRITTEN, guide)
 
     @cache
     def conversions() -> list[Conversion]:
