@@ -145,3 +145,25 @@ def test_a_further_fault_never_raises_a_score(rule):
         options = {"match": {"*": rule}, "weight": {rng.choice(list(gold)): 3}}
         values = [score(with_faults(gold, faults[:count]), task, **options).value for count in range(len(faults) + 1)]
         assert values[0] == 1 and all(after <= before + 1e-9 for before, after in itertools.pairwise(values)), seed
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_any_text_is_read_without_an_error_and_either_way_round(rule):
+    pieces = [
+        *"0123456789.,'-+()$€%: ²½Ⅳ٤\ud800\u0301\x00ẞİ",
+        "2024",
+        "999",
+        "mar",
+        "million",
+        "t",
+        "pm",
+        "z",
+        " a ",
+        "the ",
+        "two",
+    ]
+    rng = Random(1)
+    for _ in range(600):
+        one = rng.choices(pieces, k=rng.randint(1, 9))
+        texts = "".join(one), "".join([piece if rng.random() < 0.8 else rng.choice(pieces) for piece in one])
+        assert agree(*texts, rule) == agree(*texts[::-1], rule), ascii(texts)

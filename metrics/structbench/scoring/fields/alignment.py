@@ -23,6 +23,8 @@ _FEW, _MOST = 10_000, 200_000_000
 _FEW_ITEMS, _MOST_ITEMS, _MOST_IN_ORDER = 30, 4_000, 500
 # How far to look for equal items that would be better paired with near ones: in comparisons, and in items.
 _MOST_LOOKS, _MOST_REOPENED = 200_000, 300
+# Under a function or a judge, both the looks and the pairs of items that are all compared stop at this many.
+_MOST_SLOW = 5_000
 # What a field is worth while the judge has not seen it, as a share of its weight: too little to outweigh one that is right.
 _HOPE = 1e-5
 
@@ -86,12 +88,16 @@ def _fuzzy_fields(node: Node, name: Path = ()) -> Iterator[tuple[Path, Node]]:
         yield from _fuzzy_fields(child, (*name, step) if type(step) is str else name)
 
 
+def _has_slow_rule(items: Items) -> bool:
+    return any(field.match.is_slow for item in items.values() for _, field in item.fields(of_every_option=True))
+
+
 def _less_the_near(ours: Items, equal: Pairs, unpaired: Items) -> Pairs:
     """Equal pairs, less those worth breaking: within 1 of each other, [1, 2] and [2, 3] pair fully only so."""
     kept, looks = equal, 0
     while sought := [field for item in unpaired.values() for field in _fuzzy_fields(item)]:
         held = [(n, name, field) for n in kept for name, field in _fuzzy_fields(ours[n])]
-        if (looks := looks + len(sought) * len(held)) > _MOST_LOOKS:
+        if (looks := looks + len(sought) * len(held)) > (_MOST_SLOW if _has_slow_rule(unpaired) else _MOST_LOOKS):
             break
         unpaired = {
             n: ours[n] for n, name, field in held if any(name == wanted and one.agrees(field) for wanted, one in sought)
@@ -105,7 +111,9 @@ def _less_the_near(ours: Items, equal: Pairs, unpaired: Items) -> Pairs:
 def _by_unique_value(items: Items) -> dict[Hashable, int]:
     """For each value that a field has in just one item, that item's position."""
     held = {
-        (name_of(path), field.signature, n): None for n, item in items.items() for path, field in item.fields((), True)
+        (name_of(path), field.signature, n): None
+        for n, item in items.items()
+        for path, field in item.fields(of_every_option=True)
     }
     counts = Counter(key[:2] for key in held)
     return {key[:2]: key[2] for key in held if counts[key[:2]] == 1}
@@ -231,7 +239,7 @@ class Alignment:
             return max(pairs | _number_pairs(left, right), _number_pairs(ours, theirs), key=len)
         if len(kept := _less_the_near(ours, pairs, left)) < len(pairs):
             pairs, (left, right) = kept, _rest(ours, theirs, kept)
-        if _is_too_large(left, right, _MOST_ITEMS):
+        if _is_too_large(left, right, _MOST_ITEMS) or (len(left) * len(right) > _MOST_SLOW and _has_slow_rule(left)):
             pairs |= self._likely_pairs(left, right)
             left, right = _rest(ours, theirs, pairs)
         if len(left) + len(right) > 2:

@@ -34,7 +34,7 @@ def _columns(items: Sequence[Node]) -> dict[tuple[Path, Match, float, _Kind], _C
         for path, field in item.fields(of_every_option=True):
             normal = core_of(field.signature)
             kind: _Kind = "number" if is_number(normal) else "text" if isinstance(normal, str) else "other"
-            if field.has_two_readings or "function" in field.match.rules or field.match.criterion:
+            if field.has_two_readings or field.match.is_slow:
                 kind = "opaque"
             columns[name_of(path), field.match, field.weight, kind].append((n, normal, field))
     return columns

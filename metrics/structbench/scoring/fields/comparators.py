@@ -66,6 +66,8 @@ class Rule(NamedTuple):
     example: Json = None
     # Whether two values may each equal a third, and not each other.
     is_fuzzy: bool = False
+    # Whether only its test can tell which fields may be equal, and that takes long.
+    is_slow: bool = False
     # Whether it cannot share a list with another rule, `ordered` aside.
     is_alone: bool = False
     # False for those that have no name for users.
@@ -91,6 +93,7 @@ RULES = {
         test=lambda function, ours, theirs: function.passes(ours.value, theirs.value),
         takes=lambda function: isinstance(function, UserFunction),
         is_fuzzy=True,
+        is_slow=True,
         is_offered=False,
     ),
     "judge": Rule(
@@ -98,6 +101,7 @@ RULES = {
         takes=lambda criterion: isinstance(criterion, str) and bool(criterion.strip()),
         example="the same diagnosis",
         is_fuzzy=True,
+        is_slow=True,
     ),
 }
 
@@ -115,6 +119,7 @@ class Match:
         self.fold = next((rule.fold for rule, _ in entries if rule.fold), None)
         self.tests = [(rule.test, argument) for rule, argument in entries if rule.test]
         self.is_fuzzy = any(rule.is_fuzzy for rule, _ in entries)
+        self.is_slow = any(rule.is_slow for rule, _ in entries)
         self.is_exact, self.ignores = "exact" in self.rules, "ignore" in self.rules
         self.keeps_spaces = bool(steps) and self.rules.keys() <= {"composed", "wording"}
         # Whether an object need keep no more of such a member than its normal form.
