@@ -169,7 +169,7 @@ def test_a_file_in_the_way_is_kept(hub, push, small, record):
         extra = {"app.py": b"app"} | ({} if record is None else {RECORD: record})
         hub.repos[kind, "way/structbench"] = Repo(files | extra)
     done = push(small, "way")
-    copies = dict(re.findall(r"Replaced (\S+), .* as (\S+)", done.out))
+    copies = dict(re.findall(r"Replaced (\S+), .*? as (\S+)", " ".join(done.out.split())))
     for repo, files in zip(repos(hub, "way"), theirs, strict=True):
         assert {name: repo.files[copies[name]] for name in files} == files and repo.files["app.py"] == b"app"
     before = [dict(repo.files) for repo in repos(hub, "way")]
