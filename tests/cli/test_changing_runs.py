@@ -183,3 +183,11 @@ def test_a_function_is_given_everything_but_what_may_be_gold():
 def test_a_rule_for_no_field_is_refused_before_any_request(api, ask):
     tasks([task(1)])
     assert ask("--match", "shpo=text").refused("shpo") and not api.bodies and not RUN.exists()
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_a_file_that_was_saved_with_other_line_endings_resumes(api, ask, ending):
+    tasks([task(1), task(2)])
+    ask()
+    RUN.write_bytes(RUN.read_bytes().replace(b"\n", ending))
+    assert summary(ask())["n"] == len(api.bodies) == 2

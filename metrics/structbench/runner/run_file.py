@@ -85,15 +85,14 @@ def read_run(path: Path, *, warn: bool = True) -> list[Record]:
     if not path.exists():
         return []
     records = []
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            place, is_whole = f"{path}, line {number}", line.strip() and line.endswith(b"\n") and b"\0" not in line
-            if record := _read_line(line, place):
-                records.append(record)
-            elif is_whole and not records:
-                raise InputError(f"{place}: not JSON; mend or remove the line, or choose another --out")
-            elif is_whole and warn:
-                log.warning("%s is not JSON, so the run drops it and asks again.", place)
+    for number, line in enumerate(path.read_bytes().splitlines(keepends=True), 1):
+        place, is_whole = f"{path}, line {number}", line.strip() and line[-1] in b"\r\n" and b"\0" not in line
+        if record := _read_line(line, place):
+            records.append(record)
+        elif is_whole and not records:
+            raise InputError(f"{place}: not JSON; mend or remove the line, or choose another --out")
+        elif is_whole and warn:
+            log.warning("%s is not JSON, so the run drops it and asks again.", place)
     return records
 
 
