@@ -57,6 +57,8 @@ def test_options_that_would_choose_nothing_are_refused():
     file = write_lines(Path("r.jsonl"), [{"gold": "[1]", "prediction": "[1]"}])
     for flag in ("--config", "--split"):
         assert run("score", file, flag, "x").refused(flag, "r.jsonl")
+    assert "no effect" in run("score", file, "--prompt", "Read this").err
+    assert run("render", file, "--gold", file, "--out", "pictures").refused("--gold")
 
 
 def test_frames_and_lists_are_models_on_a_board():

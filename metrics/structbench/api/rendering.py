@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from ..data.dataset import Source
+from ..errors import InputError
 from ..files.paths import PathLike, as_paths, optional_path, refuse_overwriting
 from ..files.records import read_records
 from ..replies.matching import Joined, Matched
@@ -38,6 +39,9 @@ def render_file(
     """Save the pictures of visual replies. As upstream does, StructEval's inference JSON gains `render_score` in place."""
     options.setdefault("rules", "published")
     (path,), settings, rendered = as_paths(file), FileSettings(dataset, options), Rendered()
+
+    if settings.given.gold is not None:
+        raise InputError("--gold gives answers that are data, which have no pictures; drop it")
 
     def watch(joined: Joined, result: Result, answer: str) -> None:
         theirs.add(joined, result, answer)

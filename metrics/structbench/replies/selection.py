@@ -1,6 +1,7 @@
 """Which rows a file of replies is scored against."""
 
 import itertools
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ from ..scoring.core.rows import Row, meta_of
 from .columns import ColumnChoice
 from .readers import read_predictions
 from .remembered import dataset_of_run
+
+log = logging.getLogger("structbench")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +112,8 @@ def select(
         return replace(wanted, dataset=Dataset(dataset, given.over(run))), choice
     if not isinstance(run.get("dataset"), str):
         holding = replace(choice, with_tasks=True)
+        for flag in ["--prompt"] * bool(given.prompt) + ["--attach"] * bool(given.attach):
+            log.warning("%s says what a model is sent, and so has no effect without --dataset", flag)
         if not (wanted.configs or wanted.split):
             return wanted, holding
         if not files or _hold_rows(files, holding):
