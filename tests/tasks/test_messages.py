@@ -195,3 +195,25 @@ def test_verifiers_gets_the_roles(tmp_path):
     config = taskset.StructbenchConfig(dataset="t.jsonl", config="t", inputs={"gold_column": "label"})
     (task,) = taskset.StructbenchTaskset(config).load()
     assert [turn.model_dump() for turn in task.data.prompt] == [SYSTEM, USER]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": [("human", "Total?"), ("ai", '{"n": 1}')]},
+        {"messages": str([USER, ANSWER]).replace("}, {", "}\n {")},
+        {"messages": [json.dumps(USER), json.dumps(ANSWER)]},
+        {"input": {"messages": [USER, ANSWER]}},
+        {"messages": [USER, ANSWER], "tools": "[]"},
+    ],
+)
+def test_rarer_spellings_hide_the_answer_too(record):
+    assert sent(record) == [USER] and golds([record]) == [{"n": 1}]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [json.dumps([USER, ANSWER])[:-3], [], ["a", "b"], [{"role": "user", "content": [{"type": "text", "text": 3}]}]],
+)
+def test_messages_that_cannot_be_read_are_not_sent_as_text(cell):
+    assert "message" in refusal([{"messages": cell, "gold": {"n": 1}}])

@@ -107,7 +107,7 @@ def test_gold_in_any_column_and_form(cell):
     assert golds([{"prompt": "p", "label": cell}], gold_column="label") == [{"n": 1}]
 
 
-@pytest.mark.parametrize("cell", [{"n": 1}, [1], '{"n": 1}', "[{'n': True}]"])
+@pytest.mark.parametrize("cell", [{"n": 1}, [1], '{"n": 1}', "[{'n': True}]", '```json\n{"n": 1}\n```'])
 def test_gold_is_never_silently_absent(cell, tmp_path):
     records = [{"prompt": "p", "label": cell, "gold": None}]
     assert "'label'" in refusal(records, schema=SCHEMA)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..files.records import Record
-from ..scoring.core.objects import plain_object
+from ..scoring.core.objects import json_text, plain_object
 from ..scoring.core.reply import Reply
-from ..scoring.parse.lookup import fields, pick, word
+from ..scoring.parse.lookup import fields, listed, pick, word
 from ..scoring.parse.messages import of_message, read_call
 from ..scoring.parse.responses import as_message, read_replies
 from .attachments import Attachment, Message, Part, attached, referring
@@ -28,6 +28,7 @@ _BODIES = ("content", "value", "parts", "tool_calls", "function_call", "argument
 _BESIDE = ("name", "tool_calls", "tool_call_id", "function_call", "reasoning_content", "refusal", "cache_control")
 # The parts that OpenAI's API takes as they are.
 _PASSED = ("text", "image_url", "input_audio", "file", "refusal")
+_OF_PARTS = {"type", "text", "function_call"}
 # TRL marks a picture's place so, and keeps the picture in another column.
 _PLACEHOLDER = {"type": "image"}
 
@@ -36,11 +37,19 @@ def _speaker(turn: object) -> str | None:
     return word(fields(turn), "role", "from", "type")
 
 
+def _turn(given: object) -> object:
+    """A Hub dataset may keep each turn as JSON text, and LangChain takes pairs of a role and a text."""
+    if isinstance(given, list | tuple) and len(given) == 2 and str(given[0]) in _ROLES:
+        return {"role": given[0], "content": given[1]}
+    return (isinstance(given, str) and data_in(given)) or given
+
+
 def turns_in(cell: object, *, needs_roles: bool = True) -> list[object]:
     """The turns of a cell that holds a conversation. Any other has none."""
-    turns = data_in(list(cell) if isinstance(cell, tuple) else cell)
-    # In JSON text, a Hub dataset's turns keep their different keys.
-    turns = [(isinstance(turn, str) and data_in(turn)) or turn for turn in turns] if isinstance(turns, list) else []
+    # NumPy prints no commas between the turns.
+    data = data_in(cell.replace("}\n {", "}, {") if isinstance(cell, str) else cell)
+    data = data["messages"] if isinstance(data, dict) and data.keys() == {"messages"} else data
+    turns = list(map(_turn, data)) if isinstance(data, list) else []
     has_body = any(not fields(turn).keys().isdisjoint(_BODIES) for turn in turns)
     has_roles = any(str(word(fields(turn), "role", "from")).lower() in _ROLES for turn in turns)
     return turns if has_body and (has_roles or not needs_roles) else []
@@ -57,6 +66,8 @@ def _part(given: object, folder: Path) -> Part:
     kind, inline = part.get("type"), pick(fields(part), "inline_data.data", "file_data.file_uri")
     if kind in (None, "input_text", "output_text") and isinstance(part.get("text"), str):
         return {"type": "text", "text": part["text"]}
+    if kind == "text" and not isinstance(part.get("text"), str):
+        raise ValueError("a message has a part of the kind 'text' that holds no text; give it one, or remove it")
     if inline:
         return attached(inline, folder)
     if part.keys() <= {"type", "index"} and kind == "image":
@@ -82,8 +93,10 @@ def _result(record: Mapping[str, object], content: object, folder: Path) -> Mess
 def _messages(given: object, folder: Path) -> Iterator[Message]:
     """Anthropic and Gemini keep calls and their results among the parts, so one turn may make several messages."""
     turn, speaker = _filled(given) or dict(fields(given)), (_speaker(given) or "user").lower()
-    if speaker not in _ROLES or turn.keys().isdisjoint((*_BODIES, "refusal")):
-        raise ValueError(f"a message is of the kind {speaker!r}, or is empty; give each a usual role and its content")
+    if speaker not in _ROLES:
+        raise ValueError(f"a message has the role {speaker!r}; use system, user, assistant or tool")
+    if turn.keys().isdisjoint((*_BODIES, "refusal")):
+        raise ValueError("a message has no content; give each its role and its content")
     content, calls = plain_object(pick(turn, "content", "value", "parts", "output")), []
     if speaker == "function_call":
         written = data_in(content) or turn
@@ -173,8 +186,9 @@ def _said(given: object) -> Reply:
     if _speaker(given) == "function_call":
         (message,) = _messages(given, Path())
         return of_message(message)
-    if isinstance(content, Mapping):
-        content = to_json(content)
+    if not isinstance(content, str | None) and not any(fields(part).keys() & _OF_PARTS for part in listed(content)):
+        # It is the answer itself, already parsed.
+        content = json_text(content)
     return of_message({**turn, "role": "assistant", "content": content, "tool_calls": data_in(turn.get("tool_calls"))})
 
 

@@ -1,10 +1,12 @@
 """What the columns of a user's tasks are for, as their names and their values tell."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from functools import lru_cache
 
 from ..files.records import folded
 from ..scoring.core.objects import plain_object
+from ..scoring.parse.extract import unfenced
 from .listings import is_field
 from .literals import parsed
 
@@ -47,11 +49,14 @@ _MAY_HOLD_GOLD = re.compile(r"answer|target|reference|label|truth|annotat|soluti
 def data_in(cell: object) -> dict[str, object] | list[object] | None:
     """The object or the list that a cell holds, as such or as text."""
     if isinstance(cell, str):
-        cell = parsed(cell, python=True) if cell.lstrip()[:1] in ("{", "[") else None
-    cell = plain_object(cell)
+        text = (unfenced(cell) or "") if cell.lstrip().startswith("```") else cell
+        cell = parsed(text, python=True) if text.lstrip()[:1] in ("{", "[") else None
+    else:
+        cell = list(cell) if isinstance(cell, tuple) else plain_object(cell)
     return cell if isinstance(cell, dict | list) else None
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()
 
@@ -64,8 +69,15 @@ def is_gold(name: str, cell: object) -> bool:
 
 def may_be_gold(name: str, cell: object, fields: Collection[str]) -> bool:
     """Whether a column may give the answer away, by its name or by holding the answer's `fields` at any depth."""
-    if is_gold(name, cell) or _MAY_BE_GOLD.search(_words(name)) or is_field(name, fields):
-        return True
-    data = data_in(cell)
-    members = data.items() if isinstance(data, Mapping) else (("", item) for item in data or ())
-    return any(may_be_gold(str(key), member, fields) for key, member in members)
+    waiting = [(name, cell)]
+    while waiting:
+        key, value = waiting.pop()
+        if is_gold(key, value) or _MAY_BE_GOLD.search(_words(key)) or is_field(key, fields):
+            return True
+        data = data_in(value)
+        waiting += (
+            zip(map(str, data), data.values(), strict=True)
+            if isinstance(data, dict)
+            else (("", item) for item in data or ())
+        )
+    return False

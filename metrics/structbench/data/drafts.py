@@ -1,5 +1,6 @@
 """A record of a user's tasks, with its columns sorted by what they are for and its documents put aside."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +25,9 @@ class Roles:
         """`chosen` holds the user's names for some of our columns."""
         named = match_columns(names, {ours: [theirs] for ours, theirs in chosen.items()})
         free = [name for name in names if name not in (*attach, *named.values())]
-        ours = match_columns(free, {ours: usual for ours, usual in COLUMNS.items() if ours not in chosen}) | named
+        # The chosen id may be a column of the gold or of the replies alone.
+        usual = {ours: names for ours, names in COLUMNS.items() if ours not in chosen or ours == "id"}
+        ours = match_columns(free, usual) | named
         taken = {name for role, name in ours.items() if role != "prompt"}
         parts = [name for name in free if folded(name) in PROMPT_PARTS and name not in taken]
         chats = [name for name in free if folded(name) in CHATS and "prompt" not in chosen]
@@ -65,7 +68,7 @@ class Draft:
         self.unread = [name for name, cell in self.cells.items() if not isinstance(cell, str) and _has_bytes(cell)]
         self.cells.update(dict.fromkeys(self.unread))
 
-    def _turns(self, template: str) -> tuple[str, list[object]]:
+    def _turns(self, template: str, is_sent: bool) -> tuple[str, list[object]]:
         """A conversation in a column such as `input` is data, if an instruction or a template says what to do with it."""
         for name in self.roles.chats:
             is_part = folded(name) not in (*CHATS, "prompt") and any(
@@ -74,11 +77,21 @@ class Draft:
             is_data = is_part or (f"{{{name}}}" in template and folded(name) not in (*CHATS[:2], "prompt"))
             if not is_data and (turns := turns_in(self.cells[name], needs_roles=folded(name) != "messages")):
                 return name, turns
+            # Sent as text, it might give away its last turn.
+            is_asked = folded(self.roles.ours.get("prompt")) != "prompt"
+            if (
+                is_sent
+                and is_asked
+                and folded(name) in CHATS[:2]
+                and f"{{{name}}}" not in template
+                and _is_list(self.cells[name])
+            ):
+                raise ValueError(f"the column {name!r} holds no list of messages that can be read; write it as JSON")
         return "", []
 
     def read_chat(self, folder: Path, template: str, *, is_sent: bool) -> None:
         """Raises ValueError."""
-        name, turns = self._turns(template)
+        name, turns = self._turns(template, is_sent)
         if not turns:
             return
         chat, main = read_chat(turns, folder, is_sent=is_sent), self.roles.ours.get("prompt", "")
@@ -101,8 +114,11 @@ class Draft:
         self.chat = Chat([*chat.messages[:start], *added, *chat.messages[start:]], chat.answer)
 
 
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, list) or (isinstance(cell, str) and bool(re.match(r"\s*\[\s*[]{(\[]", cell)))
+
+
 def _has_bytes(cell: object) -> bool:
-    if isinstance(cell, list):
-        return any(map(_has_bytes, cell[:1]))
+    cell = cell[0] if isinstance(cell, list) and cell else cell
     is_picture = type(cell).__module__.startswith("PIL.")
     return is_picture or isinstance(cell, bytes) or (isinstance(cell, dict) and cell.keys() == {"bytes", "path"})

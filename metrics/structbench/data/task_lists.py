@@ -36,6 +36,10 @@ class NamedTask(NamedTuple):
     place: str
 
 
+def _is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell)
+
+
 def is_header(given: TaskInputs, names: list[str]) -> bool:
     """Whether these are the columns of tasks, and not a title above them or an object around them."""
     filled = [name for name in names if name.strip()]
@@ -59,7 +63,12 @@ class TaskList:
     def _refuse(self, error: ValueError, place: str) -> None:
         if isinstance(error, AttachmentError):
             cause, _, remedy = error.cause.partition("; ")
-            self._problems.refuse(f"a file {cause}", place, remedy[:1].upper() + remedy[1:], case=error.name)
+            self._problems.refuse(
+                f"a file {cause}",
+                place,
+                remedy[:1].upper() + remedy[1:],
+                case="" if error.name == place else error.name,
+            )
         else:
             self._problems.refuse(str(error), place)
 
@@ -67,6 +76,7 @@ class TaskList:
         """One record at a time, so that no document's bytes are kept."""
         names: dict[str, None] = {}
         for place, record in records:
+            record = {str(name): cell for name, cell in record.items()}
             names.update(dict.fromkeys(record))
             attach = [PATH] if is_folder and "text" not in record else self._given.attach
             try:
@@ -101,7 +111,7 @@ class TaskList:
             draft.roles = replace(draft.roles, ours=draft.roles.ours | {role: column})
 
     def _cells(self, name: str) -> list[object]:
-        return [cell for draft in self._drafts if (cell := draft.cells.get(name)) not in (None, "")]
+        return [cell for draft in self._drafts if not _is_blank(cell := draft.cells.get(name))]
 
     def _find_columns(self) -> None:
         """Those that only the whole file shows: a usual id that no two tasks share, and the column of the most text."""
@@ -141,7 +151,7 @@ class TaskList:
             self._problems.refuse("the prompt names no column, so no task would be sent", remedy=remedy)
 
     def _refuse_gold(self, name: str) -> None:
-        remedy = f"Take {{{name}}} out of it, or rename the column if it holds none"
+        remedy = f"Give a --prompt without {{{name}}}, or rename the column if it holds none"
         self._problems.refuse(f"the prompt would show the model the gold in {name!r}", remedy=remedy)
 
     def _check_gold(self) -> None:
@@ -224,18 +234,19 @@ class TaskList:
     def _say_what_is_sent(self, tasks: Sequence[tuple[Draft, Made]]) -> None:
         template, has_gold = self._reader.template, any(made.task.gold for _, made in tasks)
         named = template.columns if template else []
-        for name in named if has_gold else ():
+        parts = named or [name for _, made in tasks[:1] if len(made.sent) > 1 for name in made.sent]
+        for name in parts if has_gold else ():
             if all(data_in(draft.cells.get(name)) == (data_in(made.task.gold) or False) for draft, made in tasks):
                 self._refuse_gold(name)
         for draft, made in tasks:
             if has_gold and not made.task.gold:
                 self._problems.notice("a task has no gold, unlike others, so only its schema is checked", draft.place)
-            if named and all(draft.cells.get(name) in (None, "") for name in named) and not draft.documents:
+            if named and all(_is_blank(draft.cells.get(name)) for name in named) and not draft.documents:
                 self._problems.notice("a task has nothing in the columns that the prompt names", draft.place)
             if self._given.attach and not any(draft.documents.values()):
                 self._problems.notice(f"a task has no document in {some(list(self._given.attach))}", draft.place)
         for name in dict.fromkeys(
-            name for draft, made in tasks for name in made.unused if draft.cells[name] is not None
+            name for draft, made in tasks for name in made.unused if not _is_blank(draft.cells[name])
         ):
             self._unsent.notice("these columns are not sent to the model", case=repr(name))
         joined = dict.fromkeys(tuple(made.sent) for draft, made in tasks if len(made.sent) > 1 and not draft.chat)

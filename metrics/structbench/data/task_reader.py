@@ -176,6 +176,11 @@ class TaskReader:
         schema, tools, task_type = map(draft.cell, ("schema", "tools", "task_type"))
         if self._is_padded:
             schema, tools = without_nulls(schema), without_nulls(tools)
+        if draft.chat and draft.chat.answer and data_in(tools) == [] and data_in(draft.chat.answer.text):
+            # Where some chats have tools, the others have an empty list of them.
+            tools = None
+        if schema is None and not (self.given.schema or tools) and hasattr(draft.cell("gold"), "model_json_schema"):
+            schema = type(draft.cell("gold"))
         text = self.given.schema if schema is None else described(schema)
         gold: object
         if isinstance(draft.gold, Gold):
