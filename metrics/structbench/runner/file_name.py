@@ -22,7 +22,8 @@ def default_name(
 ) -> Path:
     """The model's name, and a hash of all that decides its replies. So only the very same run finds the file again.
 
-    The order of the rows does not count, and nor does `max_tokens` unless it is lowered. Earlier releases counted both.
+    The order of the rows does not count, nor a schema that is not sent, nor `max_tokens` unless it is lowered. Earlier
+    releases counted all three, and their names are looked for too.
     """
     folder = Path(settings.model)
     # A checkpoint that is saved again under one name is another model.
@@ -41,7 +42,8 @@ def default_name(
         return Path(f"{stem}-{digest.hexdigest()[:8]}.jsonl")
 
     rows, fingerprints = [request.row for request in requests], [request.fingerprint for request in requests]
-    listings = sorted(in_order := listed(rows)), in_order, listed(numbered(rows))
+    sent = [{**one.row, "schema": one.body.get("response_format")} for one in requests]
+    listings = sorted(listed(sent)), listed(rows), listed(numbered(rows))
     for path in (name(max_tokens, listing) for max_tokens in (cap or LEAST, LEAST) for listing in listings):
         if path.exists() and not (cap and cap < most_sent(read_run(path, warn=False))):
             return path
