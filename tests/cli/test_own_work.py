@@ -43,8 +43,9 @@ def test_claims(api, ask, monkeypatch, options):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     texts = pyarrow.parquet.read_table("claims.parquet")["claim_text"].to_pylist()
     gold = dict(zip(texts, json.loads((folder / "gold.json").read_text()), strict=True))
-    # The class has no such field, so a model would not write it.
-    assert all(answer.pop("record_id") is not None for answer in gold.values())
+    # The class has no such field, so a reply is right with it and without.
+    for answer in list(gold.values())[::2]:
+        del answer["record_id"]
 
     def claim(body):
         (text,) = [text for text in texts if text.strip() in body["messages"][-1]["content"]]
