@@ -128,7 +128,7 @@ import contextlib, io, json, sys, structbench, structbench_cli.main
 for name in {list(COMMANDS)}:
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()):
         structbench_cli.main.main([name, "--help"])
-structbench.score("[]", {json.dumps(A_INTEGER | {"gold": "1"})}, "strict")
+structbench.score("[]", {json.dumps(A_INTEGER | {"gold": {"a": 1}})}, "strict")
 print(json.dumps(list({{"pyarrow", "numpy", "jsonschema", "requests", "yaml"}} & set(sys.modules))))"""
     assert spawn(sys.executable, "-c", script).json() == []
     assert tuple(BUILDERS) == BENCHMARKS and all(getattr(structbench, name) for name in structbench.__all__)

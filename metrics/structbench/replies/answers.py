@@ -51,10 +51,8 @@ class Answers:
     def _has_replies(self, listing: Listing) -> bool:
         """One record with an answer's fields and no reply shows that a column such as `output` is a model's invention."""
         choice, columns = self.choice, listing.columns
-        fields = {name for name in columns if is_field(name, self.gold.fields)} - {
-            *usual_ids(columns),
-            self.given.id_column,
-        }
+        ids = {*usual_ids(columns), self.given.id_column}
+        fields = {name for name in columns if is_field(name, self.gold.fields) and name not in ids}
         if choice.has_replies(columns):
             shapes = {tuple(item.record) for item in listing.items}
             return all(
