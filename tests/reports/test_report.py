@@ -255,6 +255,13 @@ def test_a_large_report_embeds_a_stated_sample(show, built, tmp_path, monkeypatc
     assert "--all-rows" in show(results, at=f"#row={rows[0]['id']}&sample=999").inner_text("#row")
 
 
+def test_rows_that_fit_are_all_embedded(invoices, monkeypatch):
+    whole = data_in(structbench.report(invoices))
+    size = len(json.dumps([whole[key] for key in ("rows", "texts", "prompts")]))
+    monkeypatch.setattr(run_page, "Sample", partial(sampling.Sample, budget=1.2 * size))
+    assert len(data_in(structbench.report(invoices))["rows"]) == 120
+
+
 def test_a_markdown_table(built, tmp_path):
     replies = write_replies(tmp_path / "a.jsonl", rows_of(built, "complex-json"), right_answer)
     lines = run("report", replies, "--dataset", built, "--markdown").out.splitlines()

@@ -39,6 +39,11 @@ def _words(note: str) -> Side:
     return {"pieces": [], "note": note}
 
 
+def _offered(expected: object) -> Sequence[object]:
+    options: Sequence[object] | None = alternatives(expected)
+    return options or [expected]
+
+
 def _accepted(values: Sequence[object]) -> list[Side]:
     sides: list[Side] = [{"pieces": abridged(_text(value))} for value in values[:_MOST_ALTERNATIVES]]
     return [*sides, _words(f"{more:,} more")] if (more := len(values) - len(sides)) else sides
@@ -61,7 +66,7 @@ def _side(value: object, pieces: list[Piece], other: object, others_pieces: list
 
 def mismatch(expected: object, actual: object) -> Difference:
     """Where gold offers alternatives, the value is compared with the nearest, which then comes first."""
-    theirs, offered = _text(actual), alternatives(expected) or [expected]
+    theirs, offered = _text(actual), _offered(expected)
     nearest, *others = sorted(offered, key=lambda value: -Indel.normalized_similarity(_text(value)[:200], theirs[:200]))
     left, right = marked(_text(nearest), theirs)
     return {
@@ -73,8 +78,7 @@ def mismatch(expected: object, actual: object) -> Difference:
 def _difference(finding: Finding) -> Difference:
     match finding.kind:
         case "missing":
-            offered = alternatives(finding.expected) or [finding.expected]
-            wanted = [_words("any value")] if finding.expected is None else _accepted(offered)
+            wanted = [_words("any value")] if finding.expected is None else _accepted(_offered(finding.expected))
             return {"expected": wanted, "actual": _words("absent")}
         case "unexpected":
             return {"expected": [_words("absent")], "actual": {"pieces": abridged(_text(finding.actual))}}

@@ -28,8 +28,8 @@ def _replies(results: Results) -> Iterator[tuple[list[Result], int]]:
     for _, of_reply in itertools.groupby(results.records(), lambda result: (result.id, result.sample)):
         if len(found := list(of_reply)) == len(results.rules):
             last = found[-1]
-            texts = (reply_text(last), "" if last.sample else shortened(last.prompt), last.detail, last.detail)
-            yield found, 250 + sum(map(len, texts)) + 150 * len(last.findings)
+            texts = (last.id, reply_text(last), "" if last.sample else shortened(last.prompt), last.detail)
+            yield found, 200 + sum(map(len, texts)) + 150 * len(last.findings)
 
 
 class _Embedded:

@@ -25,8 +25,8 @@ class Sample:
         """`sizes` estimates the bytes of all rows."""
         self._sizes, self._seen, self._used = sizes, Counter[Stratum](), Counter[Stratum]()
         self._room: dict[Stratum, float] = {}
-        # The estimates are rough, so a page that is far from full is not held to them.
-        self._is_whole = sizes.total() < budget / 8
+        # The estimates are rough, so where all rows seem to fit, any is taken while the page fills no faster than this.
+        self._pace = budget / max(sizes.total(), 1)
         for kind, most in _MOST.items():
             strata = sorted((key for key in sizes if key[0] == kind), key=sizes.__getitem__)
             later = sum(size for key, size in sizes.items() if key[0] > kind)
@@ -39,7 +39,8 @@ class Sample:
     def wants(self, key: Stratum, size: int) -> bool:
         """Asked once for each row, in order, with its estimate."""
         self._seen[key] += size
-        return self._is_whole or self._used[key] < self._room[key] * min(1.0, self._seen[key] / self._sizes[key])
+        is_ahead = self._pace > 1 and self.used < self._pace * self._seen.total()
+        return is_ahead or self._used[key] < self._room[key] * min(1.0, self._seen[key] / self._sizes[key])
 
     def took(self, key: Stratum, size: int) -> None:
         self._used[key] += size

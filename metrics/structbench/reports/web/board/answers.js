@@ -33,7 +33,7 @@ function answer(row, model) {
   const { reason, detail, reply, diff, samples } = data.answers[cell.answer];
   return [
     name,
-    element("p", [verdict(cell.value, reason), ` ${meaning(reason)}. ${diff.count ? "" : detail}`]),
+    element("p", [verdict(cell.value, reason), ` ${meaning(reason)}. ${diff.lines.length ? "" : detail}`]),
     ...(samples > 1 ? [muted(`The score is the mean of ${counted(samples)} replies, and this is the worst of them.`)] : []),
     ...fieldsThatDiffer(diff),
     element("h3", "Reply"),
