@@ -50,7 +50,7 @@ function rowNamed(rows) {
   const typed = location.hash.match(/[#&]row=(.*)/)?.[1] ?? "";
   const decoded = new URLSearchParams(`id=${typed.replace(/[+&]/g, encodeURIComponent)}`).get("id");
   for (const id of [view().get("row"), decoded]) {
-    const found = rows.filter((row) => row.id.replace(/\p{Surrogate}/gu, "\ufffd") === id);
+    const found = rows.filter((row) => row.id === id);
     if (found.length) return found;
   }
   return [];
