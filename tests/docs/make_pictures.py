@@ -31,7 +31,7 @@ def misread(gold, chance):
     """With the kinds of slip that models make, each at its own rate."""
     slips = {
         "currency": (0.22, gold["currency"].lower()),
-        "vendor": (0.16, gold["vendor"].replace("ü", "u").replace("Freight ", "Freight  ").replace(" Paper", "")),
+        "vendor": (0.16, gold["vendor"].replace("ü", "u").replace(" Paper", "")),
         "date": (0.08, f"{gold['date'][-2:]} March 2024"),
         "number": (0.07, gold["number"].replace("0", "O", 1).replace("8", "3", 1)),
         "total": (0.01, round(gold["total"] / 10, 2)),
