@@ -66,7 +66,9 @@ def test_no_rule_is_suggested_for_a_value_that_the_schema_refuses(tmp_path):
 
 def test_long_values_are_shown_where_they_differ(tmp_path):
     gold, said = ({"note": f"{'x' * 300} {word} {'y' * 300}"} for word in ("paid", "owed"))
-    assert re.search("expected .*paid.*, got .*owed", scored(tmp_path, [(gold, said)]).text(fields=True))
+    results = scored(tmp_path, [(gold, said)])
+    for text in (results.text(fields=True), next(results.records()).detail):
+        assert re.search("expected .*paid.*, got .*owed", text)
 
 
 def test_stored_results_suggest_too(tmp_path):

@@ -1,11 +1,11 @@
 """The field table as text, with each weak field's mismatches and the rule that would mend it."""
 
 import itertools
-import json
 import shlex
 from collections.abc import Iterator, Sequence
 
 from ..files.display import number, printable, table, wrapped
+from ..scoring.core import wording
 from ..scoring.stats.field_table import FieldLine, Mismatch
 
 _COUNTS = ("n", "right", "wrong", "missing", "unexpected")
@@ -34,20 +34,9 @@ def suggestion(line: FieldLine) -> str | None:
     return f"{found['mends']:,} of {first}{found['of']:,} wrong {values} with `--match {flag}`"
 
 
-def _spelled(gold: object) -> str:
-    options = gold["x-any"] if isinstance(gold, dict) and isinstance(gold.get("x-any"), list) else [gold]
-    return " or ".join(json.dumps(option, ensure_ascii=False) for option in options)
-
-
 def contrast(mismatch: Mismatch) -> str:
-    """Long values are shown from just before their first difference."""
-    texts = [_spelled(mismatch["expected"]), json.dumps(mismatch["actual"], ensure_ascii=False)]
-    shared = next((place for place, (ours, theirs) in enumerate(zip(*texts, strict=False)) if ours != theirs), 0)
-    start = shared - _VALUE_WIDTH // 3 if max(map(len, texts)) > _VALUE_WIDTH else 0
-    rests = [f"...{text[start:]}" if start > 3 else text for text in texts]
-    expected, actual = (text if len(text) <= _VALUE_WIDTH else f"{text[: _VALUE_WIDTH - 3]}..." for text in rests)
     times = f" ({mismatch['count']:,} times)" if mismatch["count"] > 1 else ""
-    return f"expected {expected}, got {actual}{times}"
+    return wording.contrast(mismatch["expected"], mismatch["actual"], _VALUE_WIDTH) + times
 
 
 def _named(line: FieldLine, with_subset: bool) -> str:

@@ -95,7 +95,10 @@ def by_subset(summaries: Summaries) -> Iterator[str]:
     title = f"Baselines{rule_sets}, which never did the task:"
     if len(subsets) == 1 and baselines:
         (parts,) = subsets.values()
-        lines = (f"  {_baseline(name, parts)}  {name.replace('_', ' ')}: {BASELINES[name]}" for name in baselines)
+        earning = [
+            name for name in baselines if any(part.get("baselines", {}).get(name) for part in parts)
+        ] or baselines[:1]
+        lines = (f"  {_baseline(name, parts)}  {name.replace('_', ' ')}: {BASELINES[name]}" for name in earning)
         yield "\n".join([title, *lines])
     if len(subsets) > 1:
         scores = (

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from .values import Path, path_text
-from .wording import clip, show, some
+from .wording import clip, contrast, some
 
 Kind = Literal["missing", "unexpected", "wrong", "schema"]
 
@@ -33,11 +33,6 @@ def _place(path: Path) -> str:
     return clip(path_text(path), 100)
 
 
-def _options(gold: object) -> str:
-    options = gold.get("x-any") if isinstance(gold, dict) else None
-    return " or ".join(map(show, options[:5])) if isinstance(options, list) else show(gold)
-
-
 def describe(findings: Sequence[Finding]) -> str:
     """The detail for these findings. A broken schema comes first and stands alone, since it decides the score."""
     if findings and findings[0].kind == "schema":
@@ -48,7 +43,5 @@ def describe(findings: Sequence[Finding]) -> str:
         if (paths := [finding.path for finding in findings if finding.kind == kind])
     ]
     wrong = [finding for finding in findings if finding.kind == "wrong"]
-    parts += [
-        f"{path_text(path)}: expected {_options(ours)}, got {show(theirs)}" for path, _, ours, theirs in wrong[:3]
-    ]
+    parts += [f"{path_text(path)}: {contrast(ours, theirs)}" for path, _, ours, theirs in wrong[:3]]
     return clip("; ".join(parts + ([f"and {len(wrong) - 3} more"] if len(wrong) > 3 else [])))
