@@ -53,7 +53,7 @@ def _equal_pairs(ours: Items, theirs: Items) -> Pairs:
 
 
 def _are_plain_numbers(ours: Items, theirs: Items) -> bool:
-    is_numeric = all(is_number(item.signature) and not item.match.tests for item in ours.values())
+    is_numeric = all(is_number(item.signature) and not item.match.is_slow for item in ours.values())
     return is_numeric and not any(isinstance(item.signature, Qualified) for item in theirs.values())
 
 
