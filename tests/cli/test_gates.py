@@ -53,6 +53,7 @@ def test_an_invented_field_fails_the_gate_though_the_score_rises(gate):
     new = [record(row, gold | ({"note": "x"} if row < 10 else {}), gold) for row in range(60)]
     done = gate(base, new)
     assert "new is better than base" in done.out and done.status == 1 and "in the field note" in done.err
+    assert done.out.split("changed row")[1].splitlines()[2].startswith("r0 ")
 
 
 def test_many_values_or_samples_in_one_row_are_one_piece_of_evidence(gate):
@@ -109,6 +110,13 @@ def test_a_gate_that_no_drop_could_fail_is_refused(gate):
     half_right = right(25) + wrong(50)[25:]
     assert gate(half_right, wrong(50), 0.5).refused("a margin below 0.500")
     assert gate(half_right, wrong(50), 0.49).status == 1
+
+
+def test_small_changes_could_show_a_small_difference(gate):
+    gold = dict.fromkeys("abcdefghij", 1)
+    base, new = ([record(row, gold | {"a": int(row // 10 != at)}, gold) for row in range(100)] for at in (0, 1))
+    # 2.8 standard errors of 20 changes of 0.1 in 100 rows.
+    assert gate(base, new, "--json").json()["comparisons"][0]["detectable"] == pytest.approx(2.8 * 0.2**0.5 / 100)
 
 
 def test_a_threshold_counts_rows_and_not_samples(threshold):

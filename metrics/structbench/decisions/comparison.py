@@ -90,9 +90,11 @@ def _fields(pair: RunPair) -> Grid:
 
 
 def _flipped(pair: RunPair, show: int) -> Grid:
+    """The largest changes, or the largest drops where there is a regression to explain."""
+    flipped = sorted(pair["flipped"], key=lambda row: row["difference"]) if significant_drops(pair) else pair["flipped"]
     lines: list[list[object]] = [
         [row["id"], *(f"{number(value)} {reason}" for value, reason in zip(row["values"], row["reasons"], strict=True))]
-        for row in pair["flipped"][:show]
+        for row in flipped[:show]
     ]
     return [f"changed row ({len(lines)} of {len(pair['flipped']):,})", *_sides(pair)], lines
 

@@ -68,8 +68,8 @@ class _Scorer(NamedTuple):
     def value(self, answer: str, row: Row) -> float | None:
         kind = TASK_TYPES[row["task_type"]]
         score = score_with(Reply(kind.wrap(answer)), row, self.rules, self.vision, self.field_rules)
-        # Only a field that failed the plain comparison waits for a judge, so leaving it out would raise the mean.
-        return 0.0 if score.reason == "no_judge" and not kind.visual else score.value
+        # Only a field that failed the plain comparison goes to a judge or a function, so leaving it out would raise the mean.
+        return 0.0 if score.reason in ("no_judge", "bad_rule") and not kind.visual else score.value
 
 
 def _run(trials: Sequence[_Trial], rows: Sequence[Row], scorer: _Scorer) -> None:

@@ -169,12 +169,13 @@ def difference(pairs: Collection[RowPair]) -> ScoreChange:
         row_weights(first),
     )
     change, moved = _change(before, after, weights), changes(before, after)
+    # Fewer than about eight rows that change one way seldom show anything. If none changed, a whole row's score may.
+    floor = 8 * (float(numpy.abs(moved[moved != 0]).mean()) if moved.any() else 1) / len(pairs)
     return {
         **change,
         "scores": [average(first).mean, average(second).mean],
         "ci95": _interval(change["difference"], _resampled(benchmarks(first), moved), len(pairs)),
-        # Fewer than about eight rows that flip one way seldom show anything.
-        "detectable": min(1.0, max(2.8 * float(numpy.linalg.norm(moved * weights)), 8 / len(pairs))),
+        "detectable": min(1.0, max(2.8 * float(numpy.linalg.norm(moved * weights)), floor)),
     }
 
 
