@@ -71,3 +71,7 @@ def test_the_users_own_ids():
     assert ids(tasks("doc_id", "a", "a")) == ids(tasks("team", "a", "b"))
     assert "'claim'" in refusal(tasks("claim", "a", "a"), id_column="claim")
     assert "Correct --id-column" in refusal(tasks("claim", "a"), id_column="clam")
+
+
+def test_an_id_that_is_no_valid_text():
+    assert "surrogate" in refusal([structbench.task("p", gold={"n": 1}, id="q\ud83d")])

@@ -133,3 +133,8 @@ def test_what_a_run_remembers(tmp_path):
     assert TaskInputs(gold_column="other").over(run_).stored() == run_ | {"gold_column": "other"}
     assert TaskInputs(no_gold=True).over(run_).stored().keys() == {"no_gold", "prompt", "attach", "prompts"}
     assert not TaskInputs(gold_column="label").over(TaskInputs(no_gold=True).stored()).no_gold
+
+
+def test_a_short_fact_is_not_taken_for_the_document():
+    record = {"customer_response": "It cost 5, which is more than I had thought.", "team": "blue", "gold": {"n": 5}}
+    assert prompt(record) == "(no prompt)" and prompt(record, prompt="{customer_response}").startswith("It cost")

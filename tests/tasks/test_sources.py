@@ -38,10 +38,10 @@ def test_every_container_gives_the_same_rows(tmp_path):
 
 
 def test_a_table_with_a_column_for_each_field():
-    schema = {"type": "object", "properties": {"n": {"type": "integer"}, "code": {"type": "string"}}}
-    Path("t.csv").write_text("email,n,code\nIt cost 5.,5,007\n")
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}, "reference": {"type": "string"}}}
+    Path("t.csv").write_text("email,n,reference\nIt cost 5.,5,007\n")
     (row,) = rows("t.csv", schema=schema)
-    assert json.loads(row["gold"]) == {"n": 5, "code": "007"} and "007" not in str(as_given(row) | {"id": ""})
+    assert json.loads(row["gold"]) == {"n": 5, "reference": "007"} and "007" not in str(as_given(row) | {"id": ""})
 
 
 def test_a_saved_dataset_in_the_users_columns(tmp_path):

@@ -48,7 +48,7 @@ def turns_in(cell: object, *, needs_roles: bool = True) -> list[object]:
     """The turns of a cell that holds a conversation. Any other has none."""
     # NumPy prints no commas between the turns.
     data = data_in(cell.replace("}\n {", "}, {") if isinstance(cell, str) else cell)
-    data = data["messages"] if isinstance(data, dict) and data.keys() == {"messages"} else data
+    data = data_in(data["messages"]) if isinstance(data, dict) and data.keys() == {"messages"} else data
     turns = list(map(_turn, data)) if isinstance(data, list) else []
     has_body = any(not fields(turn).keys().isdisjoint(_BODIES) for turn in turns)
     has_roles = any(str(word(fields(turn), "role", "from")).lower() in _ROLES for turn in turns)

@@ -46,7 +46,10 @@ ALL = "all"
 def _table(rows: list[Row]) -> "pyarrow.Table":
     import pyarrow
 
-    return pyarrow.Table.from_pylist(rows, pyarrow.schema([(name, "string") for name in COLUMNS]))
+    try:
+        return pyarrow.Table.from_pylist(rows, pyarrow.schema([(name, "string") for name in COLUMNS]))
+    except UnicodeEncodeError as error:
+        raise InputError(f"a task has half of a surrogate pair in {error.object[:80]!a}; mend that text") from None
 
 
 def as_dataset(rows: list[Row]) -> "datasets.Dataset":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -106,34 +106,42 @@ class TaskList:
                 self._problems.refuse(f"the column {name!r} holds pictures or files, which are not sent", remedy=remedy)
             self._unsent.notice("these columns hold pictures or files, which only --attach sends", case=repr(name))
 
-    def _with_role(self, role: str, column: str) -> None:
-        for draft in (draft for draft in self._drafts if column in draft.cells):
-            draft.roles = replace(draft.roles, ours=draft.roles.ours | {role: column})
+    def _set_role(self, role: str, column: str | None) -> None:
+        for draft in self._drafts:
+            others = {ours: theirs for ours, theirs in draft.roles.ours.items() if ours != role}
+            draft.roles = replace(draft.roles, ours=others | ({role: column} if column in draft.cells else {}))
 
     def _cells(self, name: str) -> list[object]:
         return [cell for draft in self._drafts if not _is_blank(cell := draft.cells.get(name))]
 
     def _find_columns(self) -> None:
-        """Those that only the whole file shows: a usual id that no two tasks share, and the column of the most text."""
-        roles, count = self._reader.roles(tuple(self._names)), len(self._drafts)
+        """Those that only the whole file shows, such as a usual id that no two tasks share."""
+        roles, fields = self._reader.roles(tuple(self._names)), answer_fields(self._given.schema)
         free = [name for name in self._names if name not in (*roles.ours.values(), *self._given.attach)]
-        ids = (name for name in usual_ids(free) if len({*map(id_text, self._cells(name))} - {""}) == count)
+        ids = (name for name in usual_ids(free) if len({*map(id_text, self._cells(name))} - {""}) == len(self._drafts))
         if "id" not in roles.ours and (found := next(ids, None)):
-            self._with_role("id", found)
-        if "completion" in free and "gold" not in roles.ours and not self._given.is_earlier:
-            self._with_role("gold", "completion")
-        sizes, least, fields = {}, 1, answer_fields(self._given.schema)
-        for name in sorted(free):
-            texts = [cell for cell in self._cells(name) if isinstance(cell, str) and not data_in(cell)]
-            if texts and all(map(_DOCUMENT_PATH.fullmatch, texts)):
-                # Beside a column of files, a short text is a fact about the document, and not the document.
-                least = LEAST_PROSE
-            elif 2 * len(texts) > count and not usual_ids([name]) and not may_be_gold(name, None, fields):
-                sizes[name] = sum(len(text) for text in texts if not text.isdecimal()) / count
+            self._set_role("id", found)
+        gold = None if "gold" in self._reader.chosen else roles.ours.get("gold")
+        if gold and is_field(gold, fields) and all(data_in(cell) is None for cell in self._cells(gold)):
+            # It is one field of the answer, which happens to have a name such as `reference`.
+            self._set_role("gold", None)
+        elif "completion" in free and "gold" not in roles.ours and not self._given.is_earlier:
+            self._set_role("gold", "completion")
         if not roles.parts and not self._given.attach:
-            self._reader.text = max(
-                (name for name in sizes if sizes[name] >= least), key=sizes.__getitem__, default=None
-            )
+            self._reader.text = self._text_column(sorted(free), fields)
+
+    def _text_column(self, names: Sequence[str], fields: Collection[str]) -> str | None:
+        """The one with the most text. Beside files or longer texts that are not sent, a short one is no document."""
+        sizes, least = {}, 1
+        for name in names:
+            texts = [cell for cell in self._cells(name) if isinstance(cell, str) and not data_in(cell)]
+            size = sum(len(text) for text in texts if not text.isdecimal()) / len(self._drafts)
+            is_hidden = may_be_gold(name, None, fields)
+            if (texts and all(map(_DOCUMENT_PATH.fullmatch, texts))) or (is_hidden and size >= LEAST_PROSE):
+                least = LEAST_PROSE
+            elif 2 * len(texts) > len(self._drafts) and not usual_ids([name]) and not is_hidden:
+                sizes[name] = size
+        return max((name for name in sizes if sizes[name] >= least), key=sizes.__getitem__, default=None)
 
     def _set_template(self, text: str, is_folder: bool) -> None:
         self._reader.template = template = Template(text, self._names)
@@ -158,7 +166,7 @@ class TaskList:
         reader, column = self._reader, self._reader.roles(tuple(self._names)).ours.get("gold")
         has_cells = any(draft.cell("gold") is not None for draft in self._drafts)
         reader.has_gold = has_cells or any(draft.chat and draft.chat.answer for draft in self._drafts)
-        if "gold" in reader.chosen and not has_cells:
+        if "gold" in reader.chosen and not has_cells and all(draft.place for draft in self._drafts):
             self._problems.refuse(f"the column {column!r} is empty", str(reader.source), "Fill it, or pass --no-gold")
         elif column and has_cells and self._given.gold is not None:
             self._problems.notice(f"the column {column!r} is not used, since --gold gives the gold")
@@ -173,7 +181,8 @@ class TaskList:
     def _gold_in_cells(self) -> None:
         """A table may hold a task and its answer side by side, with a column for each field."""
         root, roles = schema_view(self._given.schema), self._reader.roles(tuple(self._names))
-        taken = (*roles.ours.values(), *roles.parts, *roles.chats, *self._given.attach)
+        ours = (name for role, name in roles.ours.items() if role != "gold")
+        taken = (*ours, *roles.parts, *roles.chats, *self._given.attach)
         named = self._reader.template.columns if self._reader.template else ()
         columns = [name for name in self._names if name not in (*taken, *named) and is_field(name, root.keys)]
         covered = [key for key in root.keys if any(is_field(name, [key]) for name in columns)]
