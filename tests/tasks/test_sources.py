@@ -90,7 +90,7 @@ def test_a_folder_of_documents(scans):
     assert SHOWN in messages_of(a)[0]["content"][-1]["text"] and c["prompt"].endswith("It cost 2.")
     assert [as_given(row)["path"] for row in (a, c)] == [str(scans / "a.png"), str(scans / "c.txt")]
     assert rows("scans", schema=SCHEMA, gold="scans") == [a, b, c]
-    assert "d.docx" in opened("scans").problems.notices()[0]
+    assert "d.docx" in opened("scans").problems.notices()[0] and not opened("scans").unsent.notices()
     assert [row["prompt"] for row in rows("scans", prompt="Total?")] == ["Total?", "Total?", "Total?\n\nIt cost 2."]
     assert rows("scans", prompt="<{text}>")[2]["prompt"] == "<It cost 2.>"
     assert "--attach" in refusal("scans", attach="path")

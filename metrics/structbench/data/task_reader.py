@@ -205,7 +205,7 @@ class TaskReader:
                 )
             if breaks_schema(task):
                 task = replace(task, gold=json_text(unpadded(json.loads(str(task.gold)), schema_view(text))))
-        return Made(task=task, asked=asked, sent=sent, unused=unused)
+        return Made(task=task, asked=asked, sent=sent, unused=() if self._is_folder else unused)
 
     def counted(self, name: str, group: object = None) -> str:
         """The id of one more task that asks the same."""
