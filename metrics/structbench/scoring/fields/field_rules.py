@@ -37,10 +37,10 @@ def is_weight(weight: object) -> bool:
 
 
 def _by_field(option: str, given: object, example: str) -> Iterator[tuple[str, object]]:
-    for entry in given.items() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else [given]:
-        name, value = entry if isinstance(given, Mapping) else str(entry).partition("=")[::2]
+    texts = given if isinstance(given, list | tuple) else [given]
+    for name, value in given.items() if isinstance(given, Mapping) else (str(one).partition("=")[::2] for one in texts):
         if not isinstance(name, str) or not name.strip() or value == "":
-            raise ValueError(f"{option} takes a field and its value, such as {example}, and not {show(entry)}")
+            raise ValueError(f"{option} takes a field and its value, such as {example}, and not just {show(name)}")
         yield name.strip(), value
 
 

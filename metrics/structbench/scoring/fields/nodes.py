@@ -130,13 +130,13 @@ def _object(value: dict[str, Json], guide: Guide, match: Match, how: Comparing, 
     all_are_plain = guide.is_blank and match.is_simple
     for key, member in value.items():
         # The usual fields are their own normal form.
-        if key in plain or (all_are_plain and key.isascii()):
+        if key.isascii() if all_are_plain else key in plain:
             if type(member) is str:
-                is_normal = member and member.isascii() and member == " ".join(member.split())
-            else:
-                is_normal = type(member) is int or (type(member) is float and -LARGE < member < LARGE)
-            if is_normal:
-                parts[key] = fold(member) if fold and type(member) is str else member
+                if member and member.isascii() and member == " ".join(member.split()):
+                    parts[key] = fold(member) if fold else member
+                    continue
+            elif type(member) is int or (type(member) is float and -LARGE < member < LARGE):
+                parts[key] = member
                 continue
         is_there = member is not None or how.absent == "nothing"
         if is_there and (child := node_of(member, guide.member(key), how, known.get(key))):
