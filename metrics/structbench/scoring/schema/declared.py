@@ -18,13 +18,15 @@ def undeclared_keys(place: Place, value: Json, path: Path = ()) -> Iterator[Find
     """The keys that the schema does not declare, in the objects for which it declares any."""
     if isinstance(value, list):
         for index, child in enumerate(value):
-            yield from undeclared_keys(place.item(index), child, (*path, index))
+            if isinstance(child, (dict, list)):
+                yield from undeclared_keys(place.item(index), child, (*path, index))
     elif isinstance(value, dict):
-        declares_keys = any(part.properties or part.patterns for part in place.parts)
+        unlisted = value.keys() - place.keys
+        declares_keys = unlisted and any(part.properties or part.patterns for part in place.parts)
         for key, child in value.items():
-            if declares_keys and not _declares(place, key):
+            if declares_keys and key in unlisted and not _declares(place, key):
                 yield breach((*path, key), "the schema does not declare this key", child)
-            elif isinstance(child, dict | list):
+            elif isinstance(child, (dict, list)):
                 yield from undeclared_keys(place.member(key), child, (*path, key))
 
 
