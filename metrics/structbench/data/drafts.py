@@ -36,7 +36,7 @@ class Roles:
 
 
 @dataclass(kw_only=True)
-class Draft:
+class TaskRecord:
     place: str
     # Without any bytes.
     cells: Record

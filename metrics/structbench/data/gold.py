@@ -143,12 +143,12 @@ class GoldSet:
         own = None if self.column or not self.id_column or _is_asked(self.id_column, root) else self.id_column
         return tuple(sorted({name for name in (left, right, own) if name}))
 
-    def golds(self, ids: tuple[str, ...]) -> "list[Gold]":
-        return [Gold(self, item, ids) for item in self.listing.items]
+    def golds(self, ids: tuple[str, ...]) -> "list[GoldRecord]":
+        return [GoldRecord(self, item, ids) for item in self.listing.items]
 
 
 @dataclass(frozen=True)
-class Gold:
+class GoldRecord:
     source: GoldSet
     item: Item
     # The columns that only say which task this is.
@@ -184,11 +184,11 @@ class Gold:
 
 
 @dataclass(frozen=True)
-class Pairing:
+class JoinedGold:
     # The tasks' column that they were joined by.
     id_column: str | None
     # For each task, its gold if it has any.
-    golds: list[Gold | None]
+    golds: list[GoldRecord | None]
 
 
 def join_gold(
@@ -198,7 +198,7 @@ def join_gold(
     problems: Problems,
     *,
     by_stem: bool = False,
-) -> Pairing:
+) -> JoinedGold:
     """The gold of each of these tasks. With `by_stem` they are a folder's documents, and `id` holds each one's stem."""
     gold, root = GoldSet(given), schema_view(given.schema)
     items = [Item(f"{source}, {place}", record, record["id"] if by_stem else None) for place, record in records]
@@ -211,4 +211,4 @@ def join_gold(
         for number, name in enumerate(ids_of(gold.listing, by.right)):
             if number not in taken:
                 problems.notice(f"{gold.listing.name} has gold for ids that no task has", case=name)
-    return Pairing(by.left, [None if number is None else golds[number] for number in by.partners])
+    return JoinedGold(by.left, [None if number is None else golds[number] for number in by.partners])

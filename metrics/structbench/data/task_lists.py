@@ -14,14 +14,14 @@ from .attachments import AttachmentError
 from .cells import Table
 from .checks import check_task
 from .columns import COLUMNS, data_in, is_gold, may_be_gold
-from .drafts import Draft, Roles
+from .drafts import Roles, TaskRecord
 from .gold import join_gold, schema_view
 from .inputs import TaskInputs
 from .joining import id_text
 from .listings import is_field, usual_ids
 from .problems import Problems
 from .rows import Task
-from .task_reader import LEAST_PROSE, Made, TaskReader
+from .task_reader import LEAST_PROSE, MadeTask, TaskReader
 from .tasks import asking, content_id
 from .templates import Template
 
@@ -57,7 +57,7 @@ class TaskList:
 
     def __init__(self, reader: TaskReader, unsent: Problems) -> None:
         self._reader, self._given, self._problems, self._unsent = reader, reader.given, reader.problems, unsent
-        self._drafts: list[Draft] = []
+        self._drafts: list[TaskRecord] = []
         self._names: list[str] = []
 
     def _refuse(self, error: ValueError, place: str) -> None:
@@ -85,7 +85,7 @@ class TaskList:
                 self._refuse(error, place)
                 # It keeps its position, by which gold may be joined.
                 ids = {name: record[name] for name in record if isinstance(record[name], str | int | float)}
-                self._drafts.append(Draft(place="", cells=ids, roles=self._reader.roles(tuple(ids))))
+                self._drafts.append(TaskRecord(place="", cells=ids, roles=self._reader.roles(tuple(ids))))
         self._names = list(names)
 
     def _check_columns(self) -> None:
@@ -203,7 +203,7 @@ class TaskList:
             f"{self._reader.source}: the gold is the columns {some(columns, 12)}, which the schema names"
         )
 
-    def _made(self) -> Iterator[tuple[Draft, Made]]:
+    def _made(self) -> Iterator[tuple[TaskRecord, MadeTask]]:
         for draft in self._drafts:
             if draft.place and (draft.gold or self._given.gold is None):
                 try:
@@ -214,7 +214,7 @@ class TaskList:
                 if check_task(made.task, draft.place, self._problems):
                     yield draft, made
 
-    def _ids(self, tasks: Sequence[tuple[Draft, Made]]) -> Iterator[str]:
+    def _ids(self, tasks: Sequence[tuple[TaskRecord, MadeTask]]) -> Iterator[str]:
         """The user's own, or a hash of what is asked. Tasks that ask the same are told apart by their other columns."""
         own = [id_text(cell) or str("" if cell is None else cell) for cell in (draft.cell("id") for draft, _ in tasks)]
         first = [name or made.id for name, (_, made) in zip(own, tasks, strict=True)]
@@ -240,7 +240,7 @@ class TaskList:
                 self._problems.notice("a task asks the same as an earlier one, and has other gold", draft.place)
             yield name if own[number] else self._reader.counted(name)
 
-    def _say_what_is_sent(self, tasks: Sequence[tuple[Draft, Made]]) -> None:
+    def _say_what_is_sent(self, tasks: Sequence[tuple[TaskRecord, MadeTask]]) -> None:
         template, has_gold = self._reader.template, any(made.task.gold for _, made in tasks)
         named = template.columns if template else []
         parts = named or [name for _, made in tasks[:1] if len(made.sent) > 1 for name in made.sent]

@@ -17,8 +17,8 @@ from .cells import unpadded
 from .chats import Chat, read_chat, turns_in
 from .checks import breaks_schema
 from .columns import ROW_NUMBERS, TEXTS, data_in, may_be_gold
-from .drafts import Draft, Roles
-from .gold import Gold, schema_view
+from .drafts import Roles, TaskRecord
+from .gold import GoldRecord, schema_view
 from .inputs import TaskInputs
 from .literals import parsed
 from .problems import Problems
@@ -32,7 +32,7 @@ LEAST_PROSE = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class Made:
+class MadeTask:
     task: Task
     # What it asks, less any template: its messages or its text, and its documents. None where it has neither.
     asked: Chat | None
@@ -66,9 +66,9 @@ class TaskReader:
         self.has_gold = False
         self._counts = Counter[tuple[object, str]]()
 
-    def draft(self, place: str, record: Record, attach: Sequence[str] = (), *, is_sent: bool = True) -> Draft:
+    def draft(self, place: str, record: Record, attach: Sequence[str] = (), *, is_sent: bool = True) -> TaskRecord:
         """Raises ValueError."""
-        draft = Draft(place=place, cells=dict(record), roles=self.roles(tuple(record)))
+        draft = TaskRecord(place=place, cells=dict(record), roles=self.roles(tuple(record)))
         draft.attach(attach, self._folder)
         draft.read_chat(self._folder, self.given.prompt or "", is_sent=is_sent and not self.given.is_earlier)
         if draft.chat and self.given.is_earlier:
@@ -78,11 +78,11 @@ class TaskReader:
             if draft.chat.answer or any(part["type"] != "text" for part in parts):
                 fault = "sent the answer in the prompt" if draft.chat.answer else "left the pictures and files out"
                 raise ValueError(f"this run was made by an earlier release, which {fault}; run again into another file")
-            draft = Draft(place=place, cells=dict(record), roles=draft.roles)
+            draft = TaskRecord(place=place, cells=dict(record), roles=draft.roles)
         draft.drop_bytes()
         return draft
 
-    def _own_prompt(self, draft: Draft) -> tuple[object, list[str]]:
+    def _own_prompt(self, draft: TaskRecord) -> tuple[object, list[str]]:
         """The prompt that the record holds, and the columns that it is made of."""
         cells, main = draft.cells, draft.roles.ours.get("prompt")
         parts = [name for name in draft.roles.parts if cells[name] not in (None, "")]
@@ -90,7 +90,7 @@ class TaskReader:
             return cells[main], [main]
         return "\n\n".join(prompt_text(cells[name]) or str(cells[name]) for name in parts), parts
 
-    def _chats(self, draft: Draft, schema: str | None, *, is_sent: bool) -> tuple[Chat, Chat | None, list[str]]:
+    def _chats(self, draft: TaskRecord, schema: str | None, *, is_sent: bool) -> tuple[Chat, Chat | None, list[str]]:
         """What a model is sent, the same less any template, and the columns that are sent."""
         documents = [part for parts in draft.documents.values() for part in parts]
         if draft.chat:
@@ -119,13 +119,13 @@ class TaskReader:
             return asked, asked, used
         return chat.holding(documents), asked if has_input else None, used
 
-    def gold_column(self, draft: Draft) -> str | None:
+    def gold_column(self, draft: TaskRecord) -> str | None:
         """The column that the record's gold is taken from."""
         if self.given.no_gold or self.given.gold is not None:
             return None
         return draft.roles.ours.get("gold")
 
-    def _gold(self, draft: Draft, schema: str | None, tools: object) -> object:
+    def _gold(self, draft: TaskRecord, schema: str | None, tools: object) -> object:
         column = self.gold_column(draft)
         gold, answer = draft.cell("gold") if column else None, draft.chat and draft.chat.answer
         if folded(column) in ("completion", "chosen") and (turns := turns_in(gold)):
@@ -141,7 +141,7 @@ class TaskReader:
             return fenced
         return without_nulls(gold) if self._is_padded and tools else gold
 
-    def _check_no_gold(self, draft: Draft, unused: Sequence[str], schema: str | None) -> None:
+    def _check_no_gold(self, draft: TaskRecord, unused: Sequence[str], schema: str | None) -> None:
         if not (self.has_gold or self.given.no_gold):
             likely = [name for name in unused if data_in(draft.cells[name]) is not None]
             if self.given.is_earlier:
@@ -155,7 +155,7 @@ class TaskReader:
                 f"({some(list(draft.cells), 12)}) with --gold-column"
             )
 
-    def _meta(self, draft: Draft, sent: Sequence[str], unused: Sequence[str]) -> Record:
+    def _meta(self, draft: TaskRecord, sent: Sequence[str], unused: Sequence[str]) -> Record:
         cells, own = draft.cells, draft.cell("meta")
         read = parsed(own, python=False) if isinstance(own, str) else own
         meta = {name: cells[name] for name in unused} | (
@@ -171,7 +171,7 @@ class TaskReader:
         given |= {name: parts[0] if len(parts) == 1 else parts or None for name, parts in draft.documents.items()}
         return meta | {GIVEN: given} if given else meta
 
-    def make(self, draft: Draft, *, is_sent: bool = True) -> Made:
+    def make(self, draft: TaskRecord, *, is_sent: bool = True) -> MadeTask:
         """Raises ValueError."""
         schema, tools, task_type = map(draft.cell, ("schema", "tools", "task_type"))
         if self._is_padded:
@@ -183,7 +183,7 @@ class TaskReader:
             schema = type(draft.cell("gold"))
         text = self.given.schema if schema is None else described(schema)
         gold: object
-        if isinstance(draft.gold, Gold):
+        if isinstance(draft.gold, GoldRecord):
             text, gold = draft.gold.task(text)
         else:
             gold = self._gold(draft, text, tools) if draft.gold is None else draft.gold
@@ -205,14 +205,14 @@ class TaskReader:
                 )
             if breaks_schema(task):
                 task = replace(task, gold=json_text(unpadded(json.loads(str(task.gold)), schema_view(text))))
-        return Made(task=task, asked=asked, sent=sent, unused=() if self._is_folder else unused)
+        return MadeTask(task=task, asked=asked, sent=sent, unused=() if self._is_folder else unused)
 
     def counted(self, name: str, group: object = None) -> str:
         """The id of one more task that asks the same."""
         self._counts[group, name] += 1
         return name if (count := self._counts[group, name]) == 1 else f"{name}-{count}"
 
-    def beside_reply(self, record: Record, gold: Gold | None = None, model: object = None) -> tuple[Task, str]:
+    def beside_reply(self, record: Record, gold: GoldRecord | None = None, model: object = None) -> tuple[Task, str]:
         """The task that a reply came with, and its id, which is empty if nothing says what was asked.
 
         `record` is less the reply. Raises ValueError.

@@ -56,7 +56,7 @@ def _failure(error: BaseException) -> ApiError:
     return failure
 
 
-class UserFunction:
+class Caller:
     """Safe to share between threads, if the function is."""
 
     def __init__(self, function: Function) -> None:

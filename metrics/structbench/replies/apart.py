@@ -8,7 +8,7 @@ from pathlib import Path
 from ..data.cells import unpadded
 from ..data.checks import check_task
 from ..data.dataset import Dataset
-from ..data.gold import Gold, schema_view, without_ids
+from ..data.gold import GoldRecord, schema_view, without_ids
 from ..data.joining import Join, ids_of, join
 from ..data.listings import Item, Listing, is_field, usual_ids
 from ..data.literals import parsed
@@ -50,7 +50,7 @@ def _as_answer(said: Prediction, row: Row, ids: Sequence[str]) -> Prediction:
     return said._replace(reply=said.reply._replace(text=json_text(answer), parsed=True)) if answer != record else said
 
 
-def _row(name: str, gold: Gold, said: Prediction | None, reader: TaskReader) -> Row | None:
+def _row(name: str, gold: GoldRecord, said: Prediction | None, reader: TaskReader) -> Row | None:
     """A reply's record may add the prompt, a schema of its own and columns to slice by. So may a stored row."""
     stored = (said and said.row) or {}
     columns = {"prompt": stored["prompt"], "schema": stored["schema"]} if stored else {}

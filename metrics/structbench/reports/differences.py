@@ -17,16 +17,16 @@ from .marking import Piece, abridged, marked
 _MOST_NAMED, _MOST_ALTERNATIVES = 3, 10
 
 
-class Side(TypedDict):
+class MarkedText(TypedDict):
     pieces: list[Piece]
     # What the characters alone don't show, such as a value's type.
     note: NotRequired[str]
 
 
-class Difference(TypedDict):
+class Marking(TypedDict):
     # One for each value that gold accepts.
-    expected: list[Side]
-    actual: Side
+    expected: list[MarkedText]
+    actual: MarkedText
     field: NotRequired[str]
 
 
@@ -35,7 +35,7 @@ def _text(value: object) -> str:
     return f'"{value}"' if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _words(note: str) -> Side:
+def _words(note: str) -> MarkedText:
     return {"pieces": [], "note": note}
 
 
@@ -44,8 +44,8 @@ def _offered(expected: object) -> Sequence[object]:
     return options or [expected]
 
 
-def _accepted(values: Sequence[object]) -> list[Side]:
-    sides: list[Side] = [{"pieces": abridged(_text(value))} for value in values[:_MOST_ALTERNATIVES]]
+def _accepted(values: Sequence[object]) -> list[MarkedText]:
+    sides: list[MarkedText] = [{"pieces": abridged(_text(value))} for value in values[:_MOST_ALTERNATIVES]]
     return [*sides, _words(f"{more:,} more")] if (more := len(values) - len(sides)) else sides
 
 
@@ -54,7 +54,7 @@ def _beyond_ascii(pieces: list[Piece]) -> list[str]:
     return [char for char in dict.fromkeys(differing) if not char.isascii()]
 
 
-def _side(value: object, pieces: list[Piece], other: object, others_pieces: list[Piece]) -> Side:
+def _side(value: object, pieces: list[Piece], other: object, others_pieces: list[Piece]) -> MarkedText:
     """Names the type where the types differ, and characters that may look like the other side's."""
     notes = [json_type(value)] if json_type(value) != json_type(other) and value is not None else []
     odd = _beyond_ascii(pieces)
@@ -64,7 +64,7 @@ def _side(value: object, pieces: list[Piece], other: object, others_pieces: list
     return {"pieces": pieces, "note": ", ".join(notes)} if notes else {"pieces": pieces}
 
 
-def mismatch(expected: object, actual: object) -> Difference:
+def mismatch(expected: object, actual: object) -> Marking:
     """Where gold offers alternatives, the value is compared with the nearest, which then comes first."""
     theirs, offered = _text(actual), _offered(expected)
     nearest, *others = sorted(offered, key=lambda value: -Indel.normalized_similarity(_text(value)[:200], theirs[:200]))
@@ -75,7 +75,7 @@ def mismatch(expected: object, actual: object) -> Difference:
     }
 
 
-def _difference(finding: Finding) -> Difference:
+def _difference(finding: Finding) -> Marking:
     match finding.kind:
         case "missing":
             wanted = [_words("any value")] if finding.expected is None else _accepted(_offered(finding.expected))

@@ -22,7 +22,7 @@ from .settings import Connection, Settings
 _FOR_FUNCTIONS_TOO = ("configs", "split", "limit", "levels", "samples", "concurrency")
 
 
-class Call(Request):
+class FunctionCall(Request):
     """Its body holds only the function's name. The task is made anew for each call."""
 
     @cached_property
@@ -33,7 +33,7 @@ class Call(Request):
 
 def requests_for(settings: Settings, dataset: Dataset, rows: Sequence[Row]) -> Sequence[Request]:
     if settings.code:
-        return [Call(row, {"model": settings.model}) for row in rows]
+        return [FunctionCall(row, {"model": settings.model}) for row in rows]
     return unchecked_requests(settings, dataset, list(rows))
 
 

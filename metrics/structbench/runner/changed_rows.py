@@ -27,22 +27,22 @@ from .settings import Settings
 log = logging.getLogger("structbench")
 
 
-class Question(NamedTuple):
+class Asked(NamedTuple):
     id: str
     # Empty in format 1.
     fingerprint: str
 
     @classmethod
-    def of(cls, record: Record) -> "Question":
+    def of(cls, record: Record) -> "Asked":
         return cls(str(record.get("id")), str(record.get("request_sha256", "")))
 
 
 @dataclass
 class Pairing:
     # The row that each question is now put to. One that is not here is to a task that is gone, or has changed.
-    rows: dict[Question, Row] = field(default_factory=dict)
+    rows: dict[Asked, Row] = field(default_factory=dict)
     # Those whose id now stands for another prompt.
-    changed: set[Question] = field(default_factory=set)
+    changed: set[Asked] = field(default_factory=set)
 
     def reading(self, choice: ColumnChoice) -> ColumnChoice:
         """Reads each reply under its row's id. One to a changed task gets an id that no row has."""
@@ -75,7 +75,7 @@ def _chosen(dataset: Dataset, settings: Settings, limit: int | None = None) -> l
         return dataset.sample((), None, limit) if dataset.name != UPSTREAM else []
 
 
-def _by_whole_run(questions: Iterable[Question], run: Record, dataset: Dataset, pairing: Pairing) -> None:
+def _by_whole_run(questions: Iterable[Asked], run: Record, dataset: Dataset, pairing: Pairing) -> None:
     """Format 1 has one hash for all that a run asked."""
     settings = Settings.among(run)
     rows = _chosen(dataset, settings, settings.limit)
@@ -92,7 +92,7 @@ def _by_whole_run(questions: Iterable[Question], run: Record, dataset: Dataset, 
     pairing.changed.update(one for one in questions if one.id not in fixed and any(map(is_own, rows)))
 
 
-def _by_own_id(questions: Sequence[Question], run: Record, dataset: Dataset, pairing: Pairing) -> None:
+def _by_own_id(questions: Sequence[Asked], run: Record, dataset: Dataset, pairing: Pairing) -> None:
     settings, ids = Settings.among(run), {one.id for one in questions}
     rows = [row for row in _chosen(dataset, settings) if row["id"] in ids]
     now = {request.row["id"]: request for request in requests_for(settings, dataset, rows)}
@@ -105,7 +105,7 @@ def _by_own_id(questions: Sequence[Question], run: Record, dataset: Dataset, pai
             pairing.changed.add(one)
 
 
-def _by_prompt(questions: Sequence[Question], run: Record, dataset: Dataset, pairing: Pairing) -> None:
+def _by_prompt(questions: Sequence[Asked], run: Record, dataset: Dataset, pairing: Pairing) -> None:
     """Tasks with one prompt take its replies in their order."""
     settings, answered = Settings.among(run), {row["id"] for row in pairing.rows.values()}
     rows = list(filter(is_own, _chosen(dataset, settings)))
@@ -121,10 +121,10 @@ def _by_prompt(questions: Sequence[Question], run: Record, dataset: Dataset, pai
 
 def pair(records: Iterable[Record], dataset: Dataset) -> Pairing:
     """Of the lines of a run's file. Gold may have changed."""
-    runs: dict[tuple[str, object], tuple[Record, dict[Question, None]]] = {}
+    runs: dict[tuple[str, object], tuple[Record, dict[Asked, None]]] = {}
     for record in records:
         key = repr(Settings.among(run := record["run"])), run.get("requests_sha256")
-        runs.setdefault(key, (run, {}))[1][Question.of(record)] = None
+        runs.setdefault(key, (run, {}))[1][Asked.of(record)] = None
     pairing = Pairing()
     for run, questions in runs.values():
         (_by_whole_run if "requests_sha256" in run else _by_own_id)(list(questions), run, dataset, pairing)
@@ -149,7 +149,7 @@ def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice)
     """How the files of a run are scored. Raises InputError if a row's only reply was given to another prompt."""
     if (dataset := selection.dataset) is None:
         return selection, choice
-    places: dict[Question, str] = {}
+    places: dict[Asked, str] = {}
     records: list[Record] = []
     for path in runs:
         for place, record in read_records(path, lambda names: "run" in names):
@@ -157,7 +157,7 @@ def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice)
             is_ours = (
                 isinstance(run, dict) and "model" in run and ("request_sha256" in record or "requests_sha256" in run)
             )
-            if is_ours and (question := Question.of(record)) not in places:
+            if is_ours and (question := Asked.of(record)) not in places:
                 places[question] = f"{path}, {place}"
                 records.append({"id": question.id, "request_sha256": question.fingerprint, "run": run})
     pairing = _pair_as_asked(records, dataset)

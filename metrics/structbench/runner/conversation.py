@@ -20,7 +20,7 @@ from ..files.records import Record
 from ..providers.completion import Completion
 from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError
-from ..providers.function import UserFunction
+from ..providers.function import Caller
 from ..results.prices import Prices
 from ..scoring.core.reply import Usage
 from ..scoring.parse.messages import read_usage
@@ -50,7 +50,7 @@ def _was_cut(body: Body, tokens: int) -> bool:
     return length > max(_LONG_PROMPT, tokens * (4.5 if at_a_usual_limit else _MOST_PER_TOKEN))
 
 
-def _ask_function(function: UserFunction, request: Request, _: Body) -> tuple[Completion, Record]:
+def _ask_function(function: Caller, request: Request, _: Body) -> tuple[Completion, Record]:
     return function.answer(as_given(request.row), request.row), {}
 
 
@@ -149,7 +149,7 @@ class Conversations:
                 self._save(*waiting[number], outcome, {})
                 bar.update(self._next_body(waiting[number][0]) is None)
 
-    def hold(self, source: Endpoint | UserFunction | None, concurrency: int, progress: bool) -> None:
+    def hold(self, source: Endpoint | Caller | None, concurrency: int, progress: bool) -> None:
         """With no source, the model is loaded into this process."""
         jobs, total = [job for job, _ in self.waiting()], len(self._jobs)
         if done := total - len(jobs):

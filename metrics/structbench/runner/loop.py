@@ -14,7 +14,7 @@ from ..data.dataset import Source, config_names
 from ..errors import InputError
 from ..files.display import printable
 from ..providers.endpoint import Endpoint
-from ..providers.function import Function, UserFunction
+from ..providers.function import Caller, Function
 from ..replies.columns import ColumnChoice
 from ..replies.matching import Matched
 from ..replies.readers import read_predictions
@@ -80,11 +80,9 @@ def _asked(model: str | Function | None, function: str | Function | None) -> str
 
 
 @contextmanager
-def _reaching(
-    model: str | NamedFunction, plan: Plan, connection: Connection
-) -> Iterator[Endpoint | UserFunction | None]:
+def _reaching(model: str | NamedFunction, plan: Plan, connection: Connection) -> Iterator[Endpoint | Caller | None]:
     if isinstance(model, NamedFunction):
-        with model.importing(), closing(UserFunction(model.call)) as function:
+        with model.importing(), closing(Caller(model.call)) as function:
             yield function
     else:
         yield _endpoint(connection) if plan.base_url else None

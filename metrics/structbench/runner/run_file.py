@@ -25,7 +25,7 @@ from ..scoring.core.reply import Reply
 from ..scoring.parse.messages import read_call
 from ..scoring.parse.responses import as_message
 from .calls import requests_for
-from .changed_rows import Pairing, Question, pair
+from .changed_rows import Asked, Pairing, pair
 from .requests import Request
 from .settings import Settings
 
@@ -163,14 +163,14 @@ class RunFile:
         pairing = self.pairing = pair(records, dataset)
         # Format 1 cannot tell which of its prompts have changed.
         is_in_doubt = any(not question.fingerprint for question in pairing.changed)
-        if replies and (is_in_doubt or not any(Question.of(record) in pairing.rows for record in replies)):
+        if replies and (is_in_doubt or not any(Asked.of(record) in pairing.rows for record in replies)):
             raise self._refuse("other rows or prompts")
         moved = [row for question, row in pairing.rows.items() if row["id"] != question.id]
         hashes = (
             {one.row["id"]: one.fingerprint for one in requests_for(self._settings, dataset, moved)} if moved else {}
         )
         for record in records:
-            if (row := pairing.rows.get(Question.of(record))) is None:
+            if (row := pairing.rows.get(Asked.of(record))) is None:
                 self.records += [record] if is_reply(record) else []
                 self.set_aside += is_reply(record) and not record.get("turn")
                 continue

@@ -59,7 +59,7 @@ def apply_marks(schema: Json) -> dict[str, Callable[[str], bool]]:
     return formats
 
 
-class Reading(NamedTuple):
+class ClassReading(NamedTuple):
     """How a class reads the value at one place. Each tuple names the readers to try."""
 
     of_text: tuple[str, ...] = ()
@@ -75,14 +75,14 @@ class Reading(NamedTuple):
         return value
 
 
-def reading_at(place: Place) -> Reading | None:
+def reading_at(place: Place) -> ClassReading | None:
     """None where values are read as they are written. In a union, a branch that needs no conversion wins."""
     if not (kinds := [kind for part in place.parts if (kind := _kind(part.keywords))]):
         return None
     plain = {
         str(name) for part in place.parts if not (_kind(part.keywords) or part.options) for name in part.type_names
     }
-    return Reading(
+    return ClassReading(
         () if "string" in plain else tuple(kind for kind in kinds if kind in READERS),
         () if plain & {"integer", "number"} else tuple(kind for kind in kinds if kind in OF_SECONDS),
         "set" in kinds and "array" not in plain,
