@@ -88,3 +88,23 @@ def test_the_terminal_leads_with_the_score_the_wholly_right_and_the_weakest_fiel
     assert first.startswith("Strict score 0.625 ") and "25% of the answers are wholly right" in first
     assert header.startswith("weakest fields") and weakest.split() == ["iban", "4", "1", "3", "0", "0", "0.250"]
     assert done.out.count("0.625") == 1 and not done.err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"match": {"fee": ["text", {"tolerance": 0.01}]}},
+        {"schema": {"properties": {"fee": {"type": "string", "x-match": ["text", {"tolerance": 0.01}]}}}},
+    ],
+)
+def test_a_suggestion_keeps_the_rules_that_the_field_has(tmp_path, options):
+    pairs = [({"fee": gold}, {"fee": said}) for gold, said in (("Waived", "waived"), ("$1.2k", "1200"))]
+    rule = line_of(scored(tmp_path, pairs, **options), "fee")["suggestion"]["rule"]
+    assert rule == "amount,text,tolerance:0.01"
+    assert scored(tmp_path, pairs, **options | {"match": {"fee": rule}}).summary()["score"] == 1
+
+
+def test_no_rule_is_suggested_for_numbers_written_as_text_where_the_schema_wants_numbers(tmp_path):
+    schema = {"properties": {name: {"type": "integer"} for name in "ab"}}
+    results = scored(tmp_path, [({"a": 1, "b": 2}, {"a": "1", "b": "2"})], schema=schema)
+    assert [line["suggestion"] for line in results.field_lines()] == [None, None]

@@ -5,6 +5,7 @@ import itertools
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +18,10 @@ from ..files.paths import PathLike, Replies, as_paths, as_readables, input_files
 from ..files.records import Readable
 from ..files.spool import Spool
 from ..replies.models import file_model, several_models
+from ..scoring.core.result import BadTask
 from ..scoring.core.version import RULE_SETS, signature
 from ..scoring.fields.field_rules import NO_FIELD_RULES, FieldRules
+from ..scoring.fields.guide import Guide, guide_for
 from ..scoring.stats.field_table import FieldLine, field_lines
 from ..scoring.stats.mismatches import Mismatches
 from ..scoring.stats.summary import Summary
@@ -138,6 +141,13 @@ class Results:
         frame: pandas.DataFrame = pyarrow.concat_tables(parts).to_pandas()
         return frame
 
+    def _guide(self, schema: str) -> Guide:
+        """To the rules that the fields have. A task type that reads no annotations may have faulty ones."""
+        with suppress(BadTask):
+            if '"x-match"' in schema and schema.lstrip().startswith("{"):
+                return guide_for(schema, self.field_rules)
+        return guide_for("true", self.field_rules)
+
     @cached_property
     def _mismatches(self) -> dict[str, Mismatches]:
         """By subset. In a large file, those of its first faulty replies stand for all."""
@@ -145,7 +155,7 @@ class Results:
         left = dict.fromkeys(self.under("strict")[0].totals.fields, _FAULTY_REPLIES)
         for result in itertools.takewhile(lambda _: left, self.records("strict")):
             if result.findings and result.subset in left:
-                found[result.subset].add(result.findings)
+                found[result.subset].add(result.findings, self._guide(result.schema or ""))
                 left[result.subset] -= 1
                 if not left[result.subset]:
                     del left[result.subset]

@@ -3,10 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from ..core.findings import Finding
-from ..core.values import field_name
+from ..core.values import field_name, json_type
+from ..fields.comparators import Match
 from ..fields.comparison import agree
+from ..fields.guide import Guide
 from .field_table import Mismatch, Suggestion
 
 # None lets another value pass. Of two that mend as many, the first is the narrower.
@@ -34,25 +37,40 @@ def _list_pairs(lacking: list[str], surplus: list[str]) -> Iterator[tuple[str, s
     yield from zip(lacking, surplus, strict=False)
 
 
+def _joined(present: Match, rule: str) -> str | None:
+    """As `--match` spells the field's rules with this one more. A function has no spelling that we know."""
+    kept = [step for step in present.steps if step[0] not in (rule, "exact", "default")]
+    spelt = [name if argument is None else f"{name}:{argument}" for name, argument in kept]
+    return None if "function" in present.rules else ",".join([rule, *spelt])
+
+
 class Mismatches:
     """Those of one subset. Values are kept as JSON text."""
 
     def __init__(self) -> None:
+        # The rules that each field has already.
+        self._present: dict[str, Match] = {}
         self._pairs: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         # The items that one answer's list lacks and has too many, and how many answers had just these.
         self._lists: dict[str, Counter[tuple[tuple[str, ...], ...]]] = defaultdict(Counter)
-        # The fields at which an answer breaks the schema, which no rule mends.
+        # The values with which answers break the schema, which no rule mends.
         self._invalid: dict[str, set[str]] = defaultdict(set)
 
-    def add(self, findings: Sequence[Finding]) -> None:
+    def add(self, findings: Sequence[Finding], guide: Guide) -> None:
+        """`guide` is the one that the answer was compared under."""
+        is_invalid = any(finding.kind == "schema" for finding in findings)
         items: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for path, kind, expected, actual in findings:
             field = field_name(path)
-            if kind == "schema":
+            if field not in self._present and kind in ("wrong", "missing"):
+                at = reduce(lambda up, step: up.member(step) if isinstance(step, str) else up.item(step), path, guide)
+                self._present[field] = at.whole or at.match
+            # Only an answer's first violation is noted, and a value of another type is likely to be one more.
+            if kind == "schema" or (is_invalid and kind == "wrong" and json_type(expected) != json_type(actual)):
                 self._invalid[field].add(json.dumps(actual))
-            elif kind == "wrong" and len(self._pairs[field]) < MOST_MISMATCHES:
+            if kind == "wrong" and len(self._pairs[field]) < MOST_MISMATCHES:
                 self._pairs[field][json.dumps(expected), json.dumps(actual)] += 1
-            elif kind != "wrong" and field.endswith("[]"):
+            elif kind in ("missing", "unexpected") and field.endswith("[]"):
                 items[field][kind].append(json.dumps(expected if kind == "missing" else actual))
         for field, found in items.items():
             if len(found) == 2 and len(self._lists[field]) < MOST_MISMATCHES // _MOST_ITEMS:
@@ -72,5 +90,5 @@ class Mismatches:
             for (expected, actual), times in pairs.most_common(_SHOWN)
         ]
         ((rule, mends),) = mended.most_common(1)
-        helps = mends and mends >= LEAST_SHARE * pairs.total()
-        return commonest, Suggestion(rule=rule, mends=mends, of=pairs.total()) if helps else None
+        spelt = _joined(self._present[field], rule) if mends and mends >= LEAST_SHARE * pairs.total() else None
+        return commonest, Suggestion(rule=spelt, mends=mends, of=pairs.total()) if spelt else None
