@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -15,6 +15,7 @@ from ..files.records import Record, folded
 from ..files.workbooks import Stored
 from ..scoring.core.values import ABSENT, is_empty, is_null, json_type
 from ..scoring.core.wording import show
+from ..scoring.schema.keywords import MARK
 from ..scoring.schema.view import Place
 from .literals import parsed
 
@@ -25,6 +26,8 @@ _NUMBER = re.compile(
     r"\s?(?P<unit>[$€£¥%]?)(?P<after>[-)]?)"
 )
 _PLAIN = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]{1,2})?")
+# As a spreadsheet shortens a number of twelve digits or more.
+_SHORTENED = re.compile(r"\d(?:[.,]\d+)?[eE]\+(?:1[1-9]|[2-9]\d)")
 # For each decimal mark, the digits that can be written with it.
 _MARKS = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:(?:[{other}'’\s]\d\d)*[{other}'’\s]\d{{3}})+)(?:[{mark}](\d+))?")
@@ -47,7 +50,7 @@ def _numbers(text: str) -> dict[str, Decimal]:
 
 @lru_cache(maxsize=4096)
 def _days(text: str) -> dict[str, str]:
-    """The ISO form of a date, and of its time, if the day comes first and if the month does."""
+    """The ISO form of a date, and of its time, if the day comes first, if the month does, and a century earlier."""
     readings: dict[str, str] = {}
     if found := len(text) < 50 and _MOMENT.fullmatch(text):
         day, time, half, zone = found.groups("")
@@ -60,6 +63,9 @@ def _days(text: str) -> dict[str, str]:
                 with suppress(ValueError):
                     read = datetime.datetime.strptime(" ".join(re.findall(r"\w+", day)), form)
                     readings.setdefault(order, read.date().isoformat() + clock)
+                    if "%y" in form and read.year >= 2030:
+                        # Excel takes these years for the last century's, and Python for this one's.
+                        readings.setdefault("", f"19{readings[order][2:]}")
     return readings
 
 
@@ -74,20 +80,25 @@ class Table:
     # For each column, the decimal marks and the orders of day and month that one of its cells cannot do without.
     _habits: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
-    def learn(self, records: Iterable[Record]) -> None:
-        for name, text in {(name, cell) for record in records for name, cell in record.items() if type(cell) is str}:
-            if _PLAIN.fullmatch(text):
-                self._habits[name].update("." * ("." in text))
-            elif len(readings := _numbers(text.strip())) == 1:
-                self._habits[name].update(readings)
-            elif found := re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]\d\d", text):
-                self._habits[name].update(
-                    order for order, n in zip(_ORDERS, found.groups(), strict=True) if int(n) > 12
-                )
+    # The columns of whole numbers that pandas may have written as 10115.0, as it does where one is missing.
+    _floated: set[str] = field(default_factory=set)
+
+    def learn(self, records: Sequence[Record]) -> None:
+        for name in {name for record in records for name in record}:
+            texts = {cell.strip() for record in records if type(cell := record.get(name)) is str}
+            if all(re.fullmatch(r"(\d+\.0)?", text) for text in texts):
+                self._floated.update(name for text in texts if not text or len(text) > 5)
+            for text in texts:
+                if _PLAIN.fullmatch(text):
+                    self._habits[name].update("." * ("." in text))
+                elif found := re.match(r"(\d\d?)[-/](\d\d?)[-/]\d\d", text):
+                    self._habits[name].update(order for n, order in enumerate(_ORDERS, 1) if int(found[n]) > 12)
+                elif len(readings := _numbers(text)) == 1:
+                    self._habits[name].update(readings)
         self.has_commas |= any("," in habits for habits in self._habits.values())
 
     def _settled(self, column: str, text: str, readings: Mapping[str, object], remedy: str) -> object:
-        likely = {readings[habit] for habit in self._habits.get(column, ()) if habit in readings}
+        likely = {readings[habit] for habit in self._habits.get(column, ()) if habit in readings and "" not in readings}
         if len(options := likely or set(readings.values())) > 1:
             both = " or ".join(sorted(map(str, options)))
             raise ValueError(f"the cell {show(text)} in the column {column!r} may be {both}; {remedy}")
@@ -103,7 +114,8 @@ class Table:
             )
         if "number" not in types:
             readings = {mark: n for mark, n in readings.items() if isinstance(n, int)} or readings
-        if "." in readings and "," not in text and not self.has_commas and ("number" in types or len(readings) == 1):
+        # Sums of money seldom have three decimals.
+        if "." in readings and not self.has_commas and "number" in types and not re.search("[,$€£¥]", text):
             return readings["."]
         return self._settled(
             column, text, readings, "write it without a separator of thousands, or with other decimals"
@@ -113,7 +125,7 @@ class Table:
         """ABSENT if the text can be none of these types but a string."""
         text, stored = cell.strip(), cell.value if isinstance(cell, Stored) else None
         if "integer" in types:
-            number = stored if type(stored) in (int, float) else self._number(column, text, types)
+            number = stored if type(stored) in (int, float) and "%" not in text else self._number(column, text, types)
             if number is not ABSENT:
                 return number
         if "boolean" in types and (truth := {"1": True, "0": False, **_WORDS}.get(text.casefold())) is not None:
@@ -128,6 +140,8 @@ class Table:
         form = str(name) if (name := place.first("format")) in ("date", "date-time") else ""
         if isinstance(cell, datetime.date):
             cell = cell.isoformat().removesuffix("" if form == "date-time" else "T00:00:00")
+        if isinstance(time := cell.value if isinstance(cell, Stored) else cell, datetime.time):
+            return _spelt(time.isoformat(), "" if name == "time" else ":00", like)
         if not isinstance(cell, str):
             is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
             cell = int(cell) if is_whole and isinstance(cell, float) else cell
@@ -137,8 +151,11 @@ class Table:
 
     def _of_text(self, column: str, cell: str, place: Place, like: object, form: str) -> object:
         types = place.types or frozenset({json_type(like).replace("number", "integer"), "number"})
-        if isinstance(cell, Stored) and isinstance(cell.value, float) and "e+" in cell and "number" not in types:
+        if "number" not in types and cell != like and _SHORTENED.fullmatch(cell):
             raise ValueError(f"the cell {cell} in the column {column!r} has lost digits as a number; enter it as text")
+        if not form and place.types - {"null"} == {"string"} and not cell.lstrip().startswith("{"):
+            text = cell.strip() if cell != cell.strip() and place.offers(cell.strip()) else str(cell)
+            return _spelt(text, ".0", like) if column in self._floated and not place.offers(text) else text
         if form and like is ABSENT and re.fullmatch(r"\d{5}(\.\d+)?", cell):
             raise ValueError(f"the cell {cell} in the column {column!r} is a count of days; give it a date's format")
         data = parsed(cell, python=True) if cell.lstrip()[:1] in ("[", "{") else ABSENT
@@ -166,7 +183,7 @@ class Table:
     def _either(self, column: str, cell: str, types: frozenset[str]) -> object:
         with suppress(ValueError):
             return self._scalar(column, cell, types, "")
-        return ABSENT
+        return cell.value if isinstance(cell, Stored) else ABSENT
 
     def answer(self, record: Record, root: Place, like: object = ABSENT) -> object:
         """Raises ValueError, which names the cell, where one is ambiguous."""
@@ -201,8 +218,14 @@ class Table:
         return [members[step] for step in sorted(members)] if all(type(step) is int for step in node) else members
 
 
+def _spelt(text: str, ending: str, like: object) -> object:
+    """Text whose ending a table may have added. Gold takes it either way, and an answer is spelt as gold is."""
+    short = text.removesuffix(ending)
+    return {"x-any": [short, text]} if like is ABSENT and short != text else short if short == like else text
+
+
 def _is_blank(cell: object) -> bool:
-    return is_null(cell) or (isinstance(cell, str) and not cell.strip())
+    return not cell.strip() if isinstance(cell, str) else is_null(cell)
 
 
 def _is_hollow(value: object) -> bool:
@@ -213,6 +236,13 @@ def _below(like: Any, step: str | int) -> object:
     with suppress(LookupError, TypeError):
         return like if like is ABSENT else None if isinstance(like, str) else like[step]
     return None
+
+
+@lru_cache(maxsize=256)
+def _aliased(place: Place) -> dict[str, list[str]]:
+    """The schema's keys, by the other names under which a Pydantic class writes them."""
+    marks = [mark for part in place.parts if isinstance(mark := part.keywords.get(MARK), dict)]
+    return {folded(name): [key] for mark in marks for key, names in mark.get("dumped", {}).items() for name in names}
 
 
 def column_path(column: str, place: Place, like: object = ABSENT) -> list[str | int]:
@@ -228,7 +258,7 @@ def column_path(column: str, place: Place, like: object = ABSENT) -> list[str | 
             return [first, *column_path(".".join(parts[1:]), inner, _below(like, first))]
     if column.isascii() and column.isdigit() and ("array" in place.types or isinstance(like, list)):
         return [int(column)]
-    near = [key for key in keys if folded(key) == folded(column)]
+    near = [key for key in keys if folded(key) == folded(column)] or _aliased(place).get(folded(column), [])
     return [near[0] if len(near) == 1 else column]
 
 

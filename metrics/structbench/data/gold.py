@@ -48,7 +48,7 @@ def schema_view(schema: str | None) -> Place:
 
 
 @lru_cache(maxsize=16)
-def _ignoring(schema: str, names: tuple[str, ...]) -> str:
+def ignoring(schema: str, names: tuple[str, ...]) -> str:
     """The schema still says whether an answer may or must have these fields, but they are not compared."""
     return json_text(whole | {"x-ids": names}) if isinstance(whole := json.loads(schema), dict) else schema
 
@@ -180,7 +180,7 @@ class GoldRecord:
         except ValueError as error:
             raise ValueError(f"{self.item.place}: {error}") from None
         keys = tuple(str(column_path(name, root)[0]) for name in self.ids)
-        return _ignoring(schema, keys) if schema and keys else schema, gold
+        return ignoring(schema, keys) if schema and keys else schema, gold
 
 
 @dataclass(frozen=True)

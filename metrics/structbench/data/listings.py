@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ ID_NAMES = """id row_id task_id custom_id example_id item_id question_id prompt_
 sample_id doc_id document_id uuid file filename file_path path source_file""".split()
 _FOLDED_IDS = [folded(name) for name in ID_NAMES]
 _WRAPPERS = {"data", "records", "rows", "results", "gold", "answers", "outputs", "predictions", "examples", "labels"}
-_NOT_ANSWERS = re.compile(r"(?:.*[._-])?schema\.json|[._].*", re.IGNORECASE)
+_NOT_ANSWERS = re.compile(r"(?:.*[._-])?schema\.json|[._].*|(?:readme|licen[cs]e)\.txt", re.IGNORECASE)
 
 
 class Item(NamedTuple):
@@ -48,12 +49,14 @@ class Listing:
     is_padded: bool = False
     # Spreadsheets put semicolons between cells where the comma is the decimal mark.
     has_semicolons: bool = False
+    # A DataFrame's row labels.
+    index: tuple[object, ...] = ()
 
     @property
     def is_named(self) -> bool:
         return bool(self.items) and self.items[0].name is not None
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for item in self.items for name in item.record))
 
@@ -70,9 +73,14 @@ def is_field(column: str, fields: Collection[str]) -> bool:
 
 def folder_files(folder: Path, *, gold: bool) -> dict[str, Path]:
     """By name. Where some are called NAME.gold.json, those are the gold, and the others may be answers."""
-    every = sorted(path for path in folder.rglob("*.[jJ][sS][oO][nN]") if path.is_file())
-    names = {path: path.relative_to(folder).as_posix()[:-5] for path in every if not _NOT_ANSWERS.fullmatch(path.name)}
-    names = {path: name for path, name in names.items() if "/." not in f"/{name}"}
+    every = sorted(path for path in folder.rglob("*.*") if path.is_file() and not _NOT_ANSWERS.fullmatch(path.name))
+    stems = {path: path.relative_to(folder).with_suffix("").as_posix() for path in every}
+    names, texts = (
+        {path: name for path, name in stems.items() if path.suffix.lower() == suffix and "/." not in f"/{name}"}
+        for suffix in (".json", ".txt")
+    )
+    # Texts beside gold, or beside answers of the same names, are the documents.
+    names |= {} if (gold and names) or {*names.values()} & {*texts.values()} else texts
     marked = {name[:-5]: path for path, name in names.items() if name.lower().endswith(".gold")}
     others = {name: path for path, name in names.items() if not name.lower().endswith(".gold")}
     return (marked if gold else others) or others or marked
@@ -132,7 +140,7 @@ def read_listing(source: object, fields: Collection[str], *, gold: bool) -> List
         refuse_splits(source)
         return _members(source, "the given gold", fields)
     readable = Path(source).expanduser() if isinstance(source, str | os.PathLike) else held(source, "the given gold")
-    listing = Listing(name=str(readable))
+    listing = Listing(name=str(readable), index=readable.index if isinstance(readable, Held) else ())
     if isinstance(readable, Path) and readable.is_dir():
         items = list(_in_folder(readable, gold))
         listing.items = [item for item in items if not _is_schema(item.record)] or items

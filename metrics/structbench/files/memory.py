@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..scoring.core.objects import plain_object
 from ..scoring.core.values import is_null
+from .class_labels import with_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,8 @@ class Held:
     is_table: bool = False
     # Whether that table was Arrow's, which also gives each nested object the other rows' keys as nulls.
     is_padded: bool = False
+    # A DataFrame's row labels.
+    index: tuple[object, ...] = ()
 
     def __str__(self) -> str:
         return self.name
@@ -64,7 +67,8 @@ class _Undecoded:
     dataset: Any
 
     def __iter__(self) -> Iterator[Any]:
-        return (row for batch in self.dataset.with_format("arrow").iter(batch_size=16) for row in batch.to_pylist())
+        batches = self.dataset.with_format("arrow").iter(batch_size=16)
+        return (row for batch in batches for row in with_labels(batch.to_pylist(), batch.schema.metadata))
 
 
 def held(given: Any, name: str = "the given rows") -> Held:
@@ -72,14 +76,17 @@ def held(given: Any, name: str = "the given rows") -> Held:
     if isinstance(given, Held):
         return given
     if hasattr(type(given), "features"):
-        rows = _Undecoded(given) if "decode=" in repr(given.features) else list(given.with_format(None))
+        metadata = given.features and given.features.arrow_schema.metadata
+        is_heavy = "decode=" in repr(given.features)
+        rows = _Undecoded(given) if is_heavy else list(with_labels(given.with_format(None), metadata))
         return Held(name, rows, is_table=True, is_padded=True)
     if to_list := getattr(type(given), "to_pylist", None) or getattr(type(given), "to_dicts", None):
-        return Held(name, to_list(given), is_table=True, is_padded=True)
+        rows = list(with_labels(to_list(given), getattr(given.schema, "metadata", None)))
+        return Held(name, rows, is_table=True, is_padded=True)
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of records, a DataFrame or a Dataset, not {type(given).__name__}")
     values = [
         {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
         for value in map(plain_object, _frame_records(given) if is_frame(given) else given)
     ]
-    return Held(name, values, is_table=is_frame(given))
+    return Held(name, values, is_table=is_frame(given), index=tuple(given.index) if is_frame(given) else ())

@@ -3,12 +3,14 @@
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .class_labels import with_labels
 from .delimited import delimited_records
 from .inspect_archives import archive_records
 from .json_values import json_values
@@ -30,8 +32,9 @@ _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
 
 @lru_cache(maxsize=4096)
 def folded(name: str | None) -> str:
-    """A column's name less its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name)).casefold()
+    """A column's name less its case, spaces and punctuation. Accents and vowel signs stay."""
+    letters = unicodedata.normalize("NFC", str(name))
+    return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LMN").casefold()
 
 
 def match_columns(names: Iterable[str], synonyms: Synonyms) -> dict[str, str]:
@@ -86,7 +89,8 @@ def _columnar(path: Path, data: io.BufferedIOBase, is_parquet: bool) -> Iterator
             mapped = pyarrow.memory_map(str(path)) if isinstance(data, io.BufferedReader) else data
             tables = (pyarrow.Table.from_batches([batch]) for batch in pyarrow.ipc.open_stream(mapped))
             batches = (part for one in tables for part in one.to_batches(_batch_size(one.nbytes, one.num_rows)))
-        for number, record in enumerate((record for batch in batches for record in batch.to_pylist()), 1):
+        records = (record for batch in batches for record in with_labels(batch.to_pylist(), batch.schema.metadata))
+        for number, record in enumerate(records, 1):
             yield f"row {number}", record
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: the table is damaged or cut off ({error}); write it again") from None

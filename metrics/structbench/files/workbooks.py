@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.etree import ElementTree
 
 from ..errors import InputError
@@ -28,9 +28,15 @@ _CONTINUED = re.compile(r"(.+) \(continued \d+\)")
 
 
 class Stored(str):
-    """The text of a cell that the workbook stores as a number, a truth value or a date. `value` is that."""
+    """The text of a cell that its table stores as a number, a truth value or a date. `value` is that."""
 
     value: object
+
+    @classmethod
+    def of(cls, text: str, value: object) -> Self:
+        made = cls(text)
+        made.value = value
+        return made
 
 
 def is_workbook(path: Path) -> bool:
@@ -46,6 +52,19 @@ def _quietly() -> AbstractContextManager[object]:
     return warnings.catch_warnings(action="ignore", category=UserWarning)
 
 
+def _shown(value: object, form: str) -> str | None:
+    """A number as a percentage, or in a format of zeros such as `0.00` or `00000-0000`, if that loses nothing."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or form == "General":
+        return None
+    if "%" in re.sub(r'"[^"]*"|\\.', "", form):
+        return f"{value * 100:.15g}%"
+    if re.fullmatch(r"0\.0+", form) and round(value, len(form) - 2) == value and abs(value) < 1e15:
+        return f"{value:.{len(form) - 2}f}"
+    if re.fullmatch(r"0[-0 \\]*", form) and str(value).isdigit() and len(str(value)) <= form.count("0"):
+        return form.replace("\\", "").replace("0", "{}").format(*str(value).zfill(form.count("0")))
+    return None
+
+
 def _text(cell: Any, is_formula: bool) -> str:
     if isinstance(value := cell.value, str | None):
         return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value or "")
@@ -56,9 +75,7 @@ def _text(cell: Any, is_formula: bool) -> str:
         value = float(f"{value:.15g}") if is_formula else value
         value = int(value) if value.is_integer() and abs(value) < 1e15 else value
     spelt = value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value).lower()
-    text = Stored(spelt.zfill(len(cell.number_format)) if re.fullmatch("0+", cell.number_format) else spelt)
-    text.value = value
-    return text
+    return Stored.of(_shown(value, cell.number_format) or spelt, value)
 
 
 class _Sheet:

@@ -21,6 +21,11 @@ def file_model(path: Path) -> str:
     return path.name.removesuffix(".gz").rsplit(".", 1)[0] or path.name
 
 
+def shard_group(path: Path) -> str:
+    """The same for files that are named as shards or samples of one run."""
+    return str(path.parent / _SHARD.sub("", path.name))
+
+
 def several_models(where: object, first: str, second: str) -> InputError:
     return InputError(
         f"{where}: the replies are of different models, {first} and {second}, which are never pooled. "
@@ -41,7 +46,7 @@ def of_one_model(predictions: Iterable[Prediction]) -> Iterator[Prediction]:
 def check_files(names: Sequence[Readable], choice: ColumnChoice, answers: Answers | None) -> None:
     """Files that name no model are of different ones if they answer the same row, unless they are named as shards."""
     groups: dict[Readable, str] = {
-        name: str(name.parent / _SHARD.sub("", name.name)) if isinstance(name, Path) else str(name)
+        name: shard_group(name) if isinstance(name, Path) else str(name)
         for name in names
         if not isinstance(name, Path) or name.is_file() or name.is_dir()
     }
