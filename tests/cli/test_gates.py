@@ -123,7 +123,32 @@ def test_a_threshold_counts_rows_and_not_samples(threshold):
     done = threshold(right(95) * 20 + [failed(row) for row in range(95, 100)], "--fail-under", 0.9)
     assert done.status == 1 and "5 of the 100 rows" in done.err
     assert threshold(right(100) + [failed(row) for row in range(5)] * 3, "--fail-under", 0.9).status == 1
-    assert threshold(right(100) * 3 + [failed(row) for row in range(50)], "--fail-under", 0.9).status == 0
+    assert threshold(right(100) * 3 + [failed(row) for row in range(4)], "--fail-under", 0.9).status == 0
+    done = threshold(right(100) * 3 + [failed(row) for row in range(5)], "--fail-under", 0.9)
+    assert done.status == 1 and "unscored in 5 rows. That is a share of 0.0125" in done.err
+
+
+def test_failed_samples_are_said_and_counted(gate, tmp_path):
+    half = right(100) + list(map(failed, range(100)))
+    done = gate(right(100) * 2, half)
+    assert done.status == 1 and "a share of 0.5," in done.err and "In 100 rows, some samples of new" in done.out
+    assert "new (100 rows)" in run("leaderboard", tmp_path / "base.jsonl", tmp_path / "new.jsonl").out
+    assert [gate(right(100), [*right(100), failed(0)], "--max-unscored", most).status for most in (0, 0.01)] == [1, 0]
+
+
+def test_the_flag_may_stand_before_the_files(tmp_path):
+    base, new = write_run("base", 9, folder=tmp_path), write_run("new", 9, 0, tmp_path)
+    flag = "--fail-on-regression"
+    done = [run("compare", *words) for words in ((flag, base, new), (flag, new, base), (flag, 0.1, base, new))]
+    assert [one.status for one in done] == [1, 2, 1] and run("compare", flag, 2, base, new).refused("from 0 to 1")
+    assert done[0].err.count("Regression") == 1 and "Regression overall and in the field a:" in done[0].err
+
+
+@pytest.mark.parametrize(("worse", "tied"), [(4, 0), (5, 0), (6, 0), (10, 0), (5, 25), (6, 24)])
+def test_the_interval_agrees_with_the_verdict(worse, tied):
+    before, after = (paired.RowScore(paired.Spread(value), "", "tasks", "extraction") for value in (1, 0.75))
+    found = paired.difference([(before, after)] * worse + [(before, before)] * tied)
+    assert (found["ci95"][1] < 0) == (found["p_value"] < 0.05) == (worse > 5)
 
 
 @pytest.mark.parametrize("options", [["--fail-under", 0], ["--fail-under", "a=0"], []])

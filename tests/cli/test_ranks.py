@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 import structbench
-from structbench.decisions.ranking import beaten_by
+from structbench.decisions.ranking import standings
 from structbench.results.prices import dollars, read_prices
 from structbench.scoring.stats.paired import RowScore, Spread
 from tests.support.api import completion
@@ -35,8 +35,31 @@ def column(found, key):
 
 @pytest.mark.parametrize("models", [33, 50, 200])
 def test_right_and_wrong_are_ranked_apart_among_many_models(models):
-    runs = [[RowScore(Spread(float(at < 10)), "", "tasks", "extraction")] * 30 for at in range(models)]
-    assert beaten_by(runs) == [[]] * 10 + [list(range(10))] * (models - 10)
+    runs = [[RowScore(Spread(float(at < 10)), "", "tasks", "extraction")] * 20 for at in range(models)]
+    assert [standing.rank for standing in standings(runs)] == [1] * 10 + [11] * (models - 10)
+
+
+def test_poor_models_do_not_lift_a_worse_one_to_rank_1(model):
+    files = [model("best", 30), model("cheap", 30, 20), *(model(f"junk{at}", 30, at) for at in range(12))]
+    found = board(*files)
+    assert column(found, "rank")["cheap"] == 2 and found["decision"]["not_worse"] == []
+
+
+def test_a_lower_score_never_has_a_better_rank(file):
+    gold = dict.fromkeys("abcdefghij", 1)
+    slips = file("slips", (record(row, gold | {"a": int(row >= 8)}, gold, cost=1) for row in range(30)))
+    falls = file("falls", (record(row, gold if row >= 5 else {}, gold, cost=2) for row in range(30)))
+    found = board(falls, slips, file("best", (record(row, gold, gold, cost=3) for row in range(30))))
+    assert list(column(found, "rank").items()) == [("best", 1), ("slips", 2), ("falls", 2)]
+    assert found["decision"]["cheapest"] == "best"
+
+
+def test_a_model_at_the_baseline_is_never_the_cheapest(file):
+    def answers(cost, answer):
+        return (record(row, answer or {"a": int(row < 3)}, {"a": int(row < 3)}, cost=cost) for row in range(20))
+
+    found = board(file("real", answers(2, None)), file("constant", answers(1, {"a": 0})))
+    assert set(column(found, "rank").values()) == {1} and found["decision"]["cheapest"] == "real"
 
 
 def test_four_rows_prove_nothing(model):
@@ -76,11 +99,45 @@ def test_a_page_is_made_with_incomplete_models(model, file, tmp_path):
     assert "few is not ranked" in done.out and "published" not in done.out
 
 
-@pytest.mark.parametrize(("others", "rows"), [(1, 46), (2, 46), (2, 400)])
+@pytest.mark.parametrize(("others", "rows"), [(1, 46), (2, 46), (2, 100), (9, 400)])
 def test_extra_rows_are_left_out(model, others, rows):
     found = board(model("extra", rows, 40), *(model(f"m{at}", 40, 38) for at in range(others)))
     assert set(column(found, "rank").values()) == {1} and found["shared_rows"] == 40
     assert column(found, "score")["extra"] == 1 and column(found, "extra_rows")["extra"] == rows - 40
+    assert f"on 40 of {rows} rows" in found["decision"]["sentence"]
+
+
+@pytest.mark.parametrize("sizes", [(30, 30), (228,)])
+def test_a_small_part_of_a_fuller_run_is_incomplete(model, sizes):
+    found = board(*(model(f"part{at}", size) for at, size in enumerate(sizes)), model("whole", 300, 280))
+    assert list(column(found, "rank").values()) == [1] + [None] * len(sizes) and found["shared_rows"] == 300
+
+
+def test_the_decision_says_when_failures_decide(model, file):
+    def failing(name, lost):
+        return file(name, (answered(row, True) if row >= lost else failed(row) for row in range(200)))
+
+    sentence = board(failing("good", 10), model("worse", 200, 199))["decision"]["sentence"]
+    assert sentence.startswith("worse has the highest score, 0.995. good is behind only because it has no score for 10 rows")
+    sentence = board(failing("good", 12), model("broken", 200, 0))["decision"]["sentence"]
+    assert "But good, unranked for lack of 12 rows, would lead at 0.940" in sentence
+
+
+def test_a_model_that_lacks_a_small_config_is_not_ranked(file):
+    def rows(lost):
+        for row in range(100):
+            kind = {"subset": "small" if row < 4 else "large", "task_type": "extraction"}
+            yield failed(row, **kind) if row < lost else answered(row, True, **kind)
+
+    found = board(file("whole", rows(0)), file("unlucky", rows(1)), file("lacking", rows(3)))
+    assert column(found, "rank") == {"whole": 1, "unlucky": 1, "lacking": None}
+    assert "3 of the 4 of small" in column(found, "unranked")["lacking"]
+
+
+def test_a_folder_may_hold_several_models(model, tmp_path):
+    for name, right in (("gpt", 30), ("llama-sample-1", 10), ("llama-sample-2", 20)):
+        model(name, 30, right)
+    assert list(column(board(tmp_path), "score").values()) == [1, 0.5]
 
 
 def test_runs_that_were_cut_off_at_different_rows_do_not_outvote_a_whole_one(model):
@@ -110,6 +167,9 @@ def test_runs_of_one_model_are_told_apart_and_priced_by_either_name(model):
     files = model("old", 10, model="m", **TOKENS), model("new", 10, model="m", **TOKENS)
     found = board(*files, "--price", "m=1,0", "--price", "new.jsonl=2,0")
     assert column(found, "cost") == pytest.approx({"m (old.jsonl)": 1, "m (new.jsonl)": 2})
+    twice = ["--price", "m=1,0", "--price", "new=2,0"]
+    assert run("leaderboard", files[1], model("other", 10), *twice).refused("twice for one model, as m and as new")
+    assert run("score", files[1], *twice).refused("twice for one model")
 
 
 def test_replies_in_memory_that_name_no_model_are_numbered():
@@ -122,7 +182,7 @@ def test_the_decision_names_the_best_and_the_cheapest_that_is_not_worse(model):
     prices = ["--price", "large=10,30", "--price", "small=1,3", "--price", "tiny=0.1,0.3"]
     assert " ".join(run("leaderboard", *files, *prices).out.split("\n\n")[0].split()) == (
         "large has the highest score, 1.000, and small is not shown to be worse; "
-        "the cheapest of these is small, at $1.30 per 1,000 rows."
+        "the cheapest of these is small, which scores 0.950 at $1.30 per 1,000 rows."
     )
     assert board(*files, *prices[:2])["decision"]["sentence"].endswith("but none is known for small.")
     assert board(*files)["decision"]["cheapest"] is None

@@ -58,6 +58,7 @@ def test_the_first_screen_gives_the_decision_on_real_models(show, sob):
     assert lines[3].startswith("4 claude-sonnet-4-6 0.4")
     unranked = {line.split()[1]: line for line in lines[4:]}
     assert "Not ranked" in unranked["gpt-5.5"] and "api_error" in unranked["Qwen3.5-35B-A3B"]
+    assert "On its own rows it scores" in unranked["gpt-5.5"]
     assert "per 1,000 rows" in page.inner_text("#ranking .cost")
     cells = page.locator("#decision, #ranking > table :is(.cost, .model, td.figure)").all()
     for size in (DESKTOP, PHONE):

@@ -11,6 +11,7 @@ from structbench.reports import run_page, sampling
 from structbench.scoring.tasks.table import right_answer
 from tests.support.command import mixed_reply, rows_of, run, write_lines, write_replies
 from tests.support.documents import picture
+from tests.support.decisions import answered, failed
 from tests.support.pages import DESKTOP, HOSTILE, PHONE, data_in, fits, is_in_sight, scored
 
 SIZES = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -285,3 +286,10 @@ def test_markdown_keeps_text_as_text(tmp_path):
     results = scored(tmp_path, [structbench.task("p", gold={name: f"{name}A"}, subset=name)], [{name: f"{name}a"}])
     html = parser.render(structbench.report(results, markdown=True))
     assert "--match" in html and not any(tag in html for tag in ("<img", "<h1", "<a "))
+
+
+def test_samples_are_called_replies_and_a_slice_that_failed_is_listed(show):
+    replies = [answered(row, True, lang="de") for row in (0, 0, 1)] + [failed(2, lang="fr")]
+    page = show(structbench.score_files(replies))
+    assert page.inner_text("#totals").startswith("4 replies")
+    assert "none scored" in page.locator("tr", has_text="fr").first.text_content()

@@ -2,6 +2,7 @@
 
 import html
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -12,9 +13,9 @@ from ..results.prices import Price, dollars
 from ..results.results import Results
 from ..scoring.stats import paired
 from ..scoring.stats.paired import Change, Paired, ScoreChange
-from ..scoring.stats.signs import holm
+from ..scoring.stats.signs import SIGNIFICANT, holm
 from .drops import Tested, significant_drops
-from .runs import COST_UNIT, SIGNIFICANT, RunRows, names_of, priced, read_rows, shared_signature
+from .runs import COST_UNIT, RunRows, names_of, priced, read_rows, shared_signature
 from .wording import OTHER_GOLD, causes, listed, notes, p_text, rows
 
 _FIELDS_SHOWN = 20
@@ -35,6 +36,10 @@ class RunPair(Paired):
     # The rows of either run on which a reply can be judged, and by cause those of them that could not be compared.
     rows: int
     left_out: dict[str, int]
+    # For each run, in how many of the compared rows some samples are unscored.
+    partly_unscored: list[int]
+    # Of `rows`. One that is left out counts whole, and any other by its share of unscored samples.
+    unscored_share: float
     # The configs of which no row could be compared.
     subsets_left_out: list[str]
 
@@ -117,6 +122,9 @@ def _verdicts(pair: RunPair, pairs: int) -> Iterator[str]:
             yield f"These {rows(pair['n'])} could have shown a difference of about {pair['detectable']:.3f} or more."
     if lost := Counter(pair["left_out"]):
         yield f"{lost.total():,} of {rows(pair['rows'])} could not be compared ({causes(lost)})."
+    for name, count in zip(pair["models"], pair["partly_unscored"], strict=True):
+        if count:
+            yield f"In {rows(count)}, some samples of {name} are unscored, and the others give the row's score."
     if any(cost is not None for cost in pair["costs"]):
         before, after = ("not known" if cost is None else dollars(cost) for cost in pair["costs"])
         yield f"The cost {COST_UNIT} is {before} for {first} and {after} for {second}."
@@ -198,8 +206,10 @@ def compare_sides(first: Side, second: Side) -> RunPair:
             f"{first.file} and {second.file} were scored against other gold or schemas on every row; "
             "score both against one dataset"
         )
-    judged = {row for side in (before, after) for row in side.hashes if side.unscored.get(row) != "bad_task"}
-    lost = Counter(cause for row in sorted(judged) if (cause := _cause(row, (first, second), row in pairs)))
+    judged = before.judged | after.judged
+    left_out = {row: cause for row in sorted(judged) if (cause := _cause(row, (first, second), row in pairs))}
+    partly = [{row: share for row, share in side.partly.items() if row not in left_out} for side in (before, after)]
+    shares = (max(side.get(row, 0) for side in partly) for row in partly[0] | partly[1])
     found = paired.compare(before.scores, after.scores)
     return {
         "runs": [first.file, second.file],
@@ -208,7 +218,9 @@ def compare_sides(first: Side, second: Side) -> RunPair:
         "p_holm": found["p_value"],
         "costs": [before.cost(pairs), after.cost(pairs)],
         "rows": len(judged),
-        "left_out": dict(lost),
+        "left_out": dict(Counter(left_out.values())),
+        "partly_unscored": list(map(len, partly)),
+        "unscored_share": (len(left_out) + math.fsum(shares)) / len(judged),
         "subsets_left_out": sorted((first.subsets | second.subsets) - found["subsets"].keys()),
     }
 

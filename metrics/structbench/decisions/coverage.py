@@ -1,19 +1,18 @@
 """Choose the rows that a leaderboard ranks on, and find the models that have too few of them."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
-from ..scoring.stats.paired import RowScore, Spread
+from ..scoring.stats.paired import RowScore, Spread, row_weights
+from ..scoring.stats.signs import TIE
 from .runs import RunRows
 from .wording import OTHER_GOLD, causes, rows
 
-# A ranked model may lack this share of the rows, or else one row.
+# A ranked model may lack this share of the score's weight, or else one row.
 MAY_LACK = 0.05
-# A run with fewer scored rows, and under half as many as the largest, has no say in which rows count.
-_FEW = 30
-# A run with less than this share of another's rows looks cut short.
-_NEARLY_ALL = 0.75
+# Runs that stop at the same rows outvote fuller ones if they hold this share as many rows together, and each that share.
+_TOGETHER, _EACH = 0.8, 0.1
 
 # A row's id, and the hash of its schema and gold.
 _Key = tuple[str, str | None]
@@ -28,39 +27,43 @@ def _keys(runs: Sequence[RunRows]) -> list[set[_Key]]:
     ]
 
 
-def _votes_needed(peers: Sequence[tuple[RunRows, set[_Key]]], votes: Counter[_Key], usual: set[_Key]) -> int:
-    """One run's further rows are extra if the others agree on theirs, or if the one other does not look cut short."""
-    needed = max(min(2, len(peers)), math.ceil(len(peers) / 3))
-    common = {key for key in votes if votes[key] >= needed}
-    cut = [
-        len(keys) < _NEARLY_ALL * len(usual) or "missing" in run.unscored.values()
-        for run, keys in peers
-        if keys is not usual and len(keys ^ common) <= max(1, MAY_LACK * len(common))
-    ]
-    return 1 if cut == [True] else needed
+def _usual_rows(peers: Sequence[RunRows]) -> set[str]:
+    """The rows that two runs, and a third of all, were asked, unless that sets aside too much of the fuller runs."""
+    asked = [{name for name in run.hashes if run.unscored.get(name) != "missing"} for run in peers]
+    votes = Counter(name for names in asked for name in names)
+    # Of just two runs, one that is known to miss rows is cut short.
+    is_cut = len(peers) < 3 and any("missing" in run.unscored.values() for run in peers)
+    for needed in range(1 if is_cut else max(2, math.ceil(len(peers) / 3)), 1, -1):
+        common = {name for name in votes if votes[name] >= needed}
+        sizes = [len(names) for names in asked if len(common - names) <= MAY_LACK * len(common)]
+        fuller = [size for size in sizes if size > (1 + MAY_LACK) * len(common)]
+        if (
+            common
+            and sum(sizes) - sum(fuller) >= _TOGETHER * sum(fuller)
+            and len(common) >= _EACH * max(fuller, default=0)
+        ):
+            return common
+    return set(votes)
 
 
 def board_rows(runs: Sequence[RunRows]) -> dict[str, RowScore]:
-    """The rows that two runs, and a third of all, were asked, and that any scored. Each stands at a score of 0."""
-    largest = max(len(run.scores) for run in runs)
-    runs = [run for run in runs if run.scores and len(run.scores) >= min(_FEW, largest / 2)]
+    """The usual rows that any run scored, with the gold that most runs have. Each stands at a score of 0."""
+    runs = [run for run in runs if run.scores]
     asked = _keys(runs)
     votes = Counter(key for keys in asked for key in keys)
     usual = max(asked, key=lambda keys: sum(map(votes.__getitem__, keys)), default=set())
-    # Runs of other rows, or of other gold, have no say either.
-    peers = [(run, keys) for run, keys in zip(runs, asked, strict=True) if 2 * len(keys & usual) > len(keys)]
-    votes = Counter(key for _, keys in peers for key in keys)
-    needed = _votes_needed(peers, votes, usual)
-    hashes: dict[str, str | None] = {}
-    for name, found in sorted(votes, key=lambda key: (key[0], -votes[key], key not in usual, key[1] or "")):
-        if votes[name, found] >= needed:
-            hashes.setdefault(name, found)
-    scored = {name: row for run, _ in peers for name, row in run.scores.items() if name not in run.unscored}
-    return {
-        name: scored[name]._replace(spread=Spread(0.0), row_hash=found)
-        for name, found in hashes.items()
-        if name in scored
-    }
+    # Runs of other rows, or of other gold, have no say.
+    peers = {at: runs[at] for at, keys in enumerate(asked) if 2 * len(keys & usual) > len(keys)}
+    golds = defaultdict[str, Counter[str | None]](Counter)
+    for name, found in (key for at in peers for key in asked[at]):
+        golds[name][found] += 1
+    scored = {name: row for run in peers.values() for name, row in run.scores.items() if name not in run.unscored}
+    board = {}
+    for name in sorted(_usual_rows(list(peers.values())) & scored.keys()):
+        (found, most), *others = golds[name].most_common(2)
+        if not others or others[0][1] < most:
+            board[name] = scored[name]._replace(spread=Spread(0.0), row_hash=found)
+    return board
 
 
 def lacking(run: RunRows, board: Mapping[str, RowScore]) -> dict[str, str]:
@@ -74,14 +77,20 @@ def lacking(run: RunRows, board: Mapping[str, RowScore]) -> dict[str, str]:
     return found
 
 
-def why_unranked(run: RunRows, lacks: Collection[str], total: int) -> str | None:
-    """`lacks` has the cause for each of the board's rows that the run has no score for."""
+def why_unranked(run: RunRows, lacks: Mapping[str, str], board: Mapping[str, RowScore]) -> str | None:
     if not run.hashes:
         return "its file has no replies to these rows"
     if not run.scores:
         return f"none of its rows is scored ({causes(Counter(run.unscored.values()))})"
-    if len(lacks) < total and len(lacks) <= max(1, MAY_LACK * total):
+    if len(lacks) <= 1 and len(lacks) < len(board):
         return None
-    return f"it has a score for {total - len(lacks):,} of the {rows(total)}" + f" ({causes(Counter(lacks))})" * bool(
-        lacks
-    )
+    has = f"it has a score for {len(board) - len(lacks):,} of the {rows(len(board))}"
+    has += f" ({causes(Counter(lacks.values()))})" if lacks else ""
+    if len(lacks) == len(board) or len(lacks) > MAY_LACK * len(board):
+        return has
+    sizes, lost = Counter(row.subset for row in board.values()), Counter(board[name].subset for name in lacks)
+    weight = row_weights(board.values()) @ [name in lacks for name in board]
+    if weight > MAY_LACK + TIE or any(2 * count > max(2, sizes[subset]) for subset, count in lost.items()):
+        worst = max(lost, key=lambda subset: lost[subset] / sizes[subset])
+        return f"{has}, and lacks {lost[worst]:,} of the {sizes[worst]:,} of {worst}"
+    return None

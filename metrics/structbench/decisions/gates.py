@@ -1,7 +1,7 @@
 """Pass or fail a run. Each function gives the reasons for failing, and so none for a pass."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..errors import InputError, check_range
@@ -27,15 +27,21 @@ def _allowed(max_unscored: float | None) -> float:
     return MAX_UNSCORED if max_unscored is None else max_unscored
 
 
+def _too_many(share: float, most: float, whole: str, lost: Counter[str], partly: int) -> Iterator[str]:
+    """A mean over part of the rows says nothing of the rest. `whole` says what befell the `lost` rows."""
+    if share > most + TIE:
+        parts = [f"{whole} ({causes(lost)})"] if lost else []
+        parts += [f"some samples are unscored in {rows(partly)}"] if partly else []
+        text = ", and ".join(parts)
+        yield f"{text[0].upper()}{text[1:]}. That is a share of {share:.3g}, more than --max-unscored {most:g} allows."
+
+
 def _too_many_unscored(summary: Summary, most: float, what: str) -> Iterator[str]:
-    """A mean over part of the rows says nothing of the rest. Rows that no reply could be judged on do not count."""
-    lost = Counter[str](summary["unscored_rows"])
+    """Rows that no reply could be judged on do not count."""
+    lost, partly = Counter[str](summary["unscored_rows"]), summary.get("partly_unscored", {"rows": 0, "share": 0})
     total = summary["rows"] - lost.pop("bad_task", 0)
-    if lost.total() > most * total + TIE:
-        yield (
-            f"{lost.total():,} of the {rows(total)} of {what} are unscored ({causes(lost)}), "
-            f"which is more than --max-unscored {most:g} allows."
-        )
+    share = (lost.total() + partly["rows"] * partly["share"]) / max(total, 1)
+    return _too_many(share, most, f"{lost.total():,} of the {rows(total)} of {what} are unscored", lost, partly["rows"])
 
 
 def _figures(results: Results, name: str) -> _Figures:
@@ -114,22 +120,18 @@ def regressions(pair: RunPair, margin: float = 0.0, max_unscored: float | None =
 
     Raises InputError in place of a pass if no drop could have failed.
     """
-    (base, new), drops, most = pair["models"], significant_drops(pair, margin), _allowed(max_unscored)
-    failures = []
-    for test in drops[:_TOLD]:
+    (base, new), most, alike = pair["models"], _allowed(max_unscored), defaultdict[str, list[str]](list)
+    for test in significant_drops(pair, margin):
         (before, after), evidence = map(number, test.change["scores"]), p_text(test.change["p_drop"], "one-sided p")
-        failures.append(
-            f"Regression {place(test)}: {new} scores {after} where {base} scores {before}, "
-            f"on {rows(test.change['n'])} ({evidence})."
-        )
-    if drops[_TOLD:]:
-        failures.append(f"There are also regressions {listed(list(map(place, drops[_TOLD:])), 20)}.")
+        figures = f"{new} scores {after} where {base} scores {before}, on {rows(test.change['n'])} ({evidence})"
+        alike[figures].append(place(test))
+    failures = [f"Regression {listed(places, _TOLD)}: {figures}." for figures, places in alike.items()][:_TOLD]
+    if others := [where for places in list(alike.values())[_TOLD:] for where in places]:
+        failures.append(f"There are also regressions {listed(others, 20)}.")
     lost = Counter(pair["left_out"])
-    if lost.total() > most * pair["rows"] + TIE:
-        failures.append(
-            f"{lost.total():,} of the {rows(pair['rows'])} are unscored or cannot be paired ({causes(lost)}), "
-            f"which is more than --max-unscored {most:g} allows."
-        )
+    whole = f"{lost.total():,} of the {rows(pair['rows'])} are unscored or cannot be paired"
+    if too_many := list(_too_many(pair["unscored_share"], most, whole, lost, max(pair["partly_unscored"]))):
+        failures += too_many
     elif pair["subsets_left_out"] and max_unscored is None:
         failures.append(
             f"No row of {listed(pair['subsets_left_out'])} could be compared; give --max-unscored {most:g} to allow that."

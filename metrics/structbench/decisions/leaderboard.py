@@ -18,7 +18,8 @@ from ..scoring.stats.baselines import BASELINES
 from ..scoring.stats.paired import RowScore, average
 from ..scoring.stats.summary import Summary
 from .coverage import board_rows, lacking, why_unranked
-from .ranking import Decision, beaten_by, decide
+from .decision import Basis, Decision, decide
+from .ranking import is_shown_worse, standings
 from .runs import COST_UNIT, RunRows, names_of, priced, read_rows, shared_signature
 from .wording import causes, listed, notes, rows
 
@@ -102,12 +103,16 @@ class Leaderboard:
             yield f"{entry['model']} is not ranked, since {entry['unranked']}."
         if short := [f"{entry['model']} ({causes(Counter(entry['lacks']))})" for entry in ranked if entry["lacks"]]:
             yield f"A row without a score counts as 0, for {listed(short)}."
+        if partly := [
+            f"{entry['model']} ({rows(entry['partly_unscored'])})" for entry in ranked if entry["partly_unscored"]
+        ]:
+            yield f"Where some of a row's samples failed, the others give its score, for {listed(partly)}."
         if extra := [f"{entry['extra_rows']:,} of {entry['model']}" for entry in ranked if entry["extra_rows"]]:
             yield f"Rows that other models lack, or have other gold for, are left out: {listed(extra)}."
         if lost := Counter(self.unscored_rows):
             yield f"Left out, since no ranked model has a score there: {rows(lost.total())} ({causes(lost)})."
         if len(ranked) > 1:
-            yield f"Rank is 1 plus the number of models that are significantly better on the same {rows(self.shared_rows)}."
+            yield f"Models share a rank down to the first that the {rows(self.shared_rows)} show to be worse than its leader."
         if baseline := self.baseline:
             yield f"The highest baseline is {baseline.meaning}, at {number(baseline.score)}."
         yield f"Signature: {self.signature}"
@@ -137,8 +142,14 @@ class _Model:
     def __init__(self, name: str, run: Results, own: RunRows, board: Mapping[str, RowScore]) -> None:
         self.name, self.run, self.own, self._board = name, run, own, board
         self.lacks = lacking(own, board)
-        self.unranked = why_unranked(own, self.lacks.values(), len(board))
+        self.unranked = why_unranked(own, self.lacks, board)
         self.scores = {row: own.scores[row] for row in board if row not in self.lacks}
+        self.with_zeros = [self.scores.get(row, zero) for row, zero in board.items()]
+
+    def is_behind_by_failures(self, leader: "_Model") -> bool:
+        """For a model below the leader's rank: whether the rows that it answered fail to show it worse."""
+        leaders = [score for row, score in zip(self._board, leader.with_zeros, strict=True) if row in self.scores]
+        return bool(self.lacks) and not is_shown_worse(list(self.scores.values()), leaders)
 
     def counted(self, scores: Mapping[str, RowScore]) -> list[RowScore]:
         """A ranked model gets 0 for the rows that it lacks, so that failing on hard rows never helps it."""
@@ -174,6 +185,9 @@ class _Model:
             "cost": self.own.cost(self.own.scores if self.unranked else self.scores),
             "rows": len(self.scores),
             "lacks": dict(Counter(self.lacks.values())),
+            "partly_unscored": len(self.own.partly.keys() & self.scores.keys()),
+            "score_with_zeros": average(self.with_zeros).mean if self.with_zeros else 0.0,
+            "behind_by_failures": False,
             "extra_rows": len(self.own.scores.keys() - self._board.keys()),
             **figures,
             "subsets": subsets,
@@ -220,16 +234,22 @@ def leaderboard(*runs: Results, rules: str | None = None, price: Price | None = 
     ranked = [model for model in models if not model.unranked]
     others = _other_rules(ranked or models, rules)
     entries = {model: model.entry(rules, others) for model in models}
-    for model, better in zip(ranked, beaten_by([model.counted(model.scores) for model in ranked]), strict=True):
-        entries[model] |= {"rank": 1 + len(better), "beaten_by": [ranked[at].name for at in better]}
-    ranked.sort(key=lambda model: (entries[model]["rank"], -entries[model]["score"]))
+    ranked.sort(key=lambda model: (-round(entries[model]["score"], 9), len(model.lacks), model.name))
+    for model, standing in zip(ranked, standings([model.with_zeros for model in ranked]), strict=True):
+        entries[model] |= {
+            "rank": standing.rank,
+            "beaten_by": [ranked[at].name for at in standing.beaten_by],
+            "behind_by_failures": 0 in standing.beaten_by and model.is_behind_by_failures(ranked[0]),
+        }
     models = ranked + sorted((model for model in models if model.unranked), key=lambda model: -len(model.scores))
+    baselines, judged = _baselines(ranked, rules), set(board).union(*(model.own.judged for model in ranked))
+    basis = Basis(rows=len(board), of_rows=len(judged), baseline=max(baselines.values(), default=None))
     return Leaderboard(
-        decision=decide([entries[model] for model in models], len(board)),
+        decision=decide([entries[model] for model in models], basis),
         rules=rules,
         signature=signature,
         models=[entries[model] for model in models],
-        baselines=_baselines(ranked, rules),
+        baselines=baselines,
         shared_rows=len(board),
         unscored_rows=_unscored_rows(ranked, board),
         runs=[model.run for model in models],

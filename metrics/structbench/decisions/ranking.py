@@ -1,75 +1,48 @@
-"""Rank models that have a score for the same rows, and say which to choose."""
+"""Rank models that have a score for the same rows, by testing the others against the leader."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy
 
-from ..files.display import number
-from ..results.prices import dollars
 from ..scoring.stats.paired import RowScore, row_weights, sampled
-from ..scoring.stats.signs import Sampled, difference_p, holm
-from ..scoring.stats.summary import Summary
-from .runs import COST_UNIT, SIGNIFICANT
-from .wording import listed, rows
+from ..scoring.stats.signs import SIGNIFICANT, TIE, Sampled, difference_p, holm
 
 
-def beaten_by(models: Sequence[Sequence[RowScore]]) -> list[list[int]]:
-    """For each model, the numbers of those that are significantly better. All list the same rows in the same order."""
+@dataclass(kw_only=True)
+class Standing:
+    rank: int = 1
+    # The numbers of the leaders, of higher ranks, that are significantly better.
+    beaten_by: list[int] = field(default_factory=list)
+
+
+def standings(models: Sequence[Sequence[RowScore]]) -> list[Standing]:
+    """The models come by falling score, and all list the same rows in the same order.
+
+    A leader shares its rank with those below it, down to the first that is shown to be worse. That one leads the next.
+    """
+    found, leader = [Standing() for _ in models], 0
     if len(models) < 2:
-        return [[] for _ in models]
+        return found
     lines, weights = [sampled(row.spread for row in model) for model in models], row_weights(models[0])
     stacked = numpy.array(lines).swapaxes(0, 1)
-    tests = [difference_p(line, Sampled(*stacked[:, at + 1 :]), weights) for at, line in enumerate(lines[:-1])]
-    differ = numpy.zeros((len(models), len(models)), dtype=bool)
-    differ[numpy.triu_indices(len(models), 1)] = holm(numpy.concatenate(tests)) < SIGNIFICANT
-    scores = stacked[0] @ weights
-    return [numpy.flatnonzero(line).tolist() for line in (differ | differ.T) & (scores > scores[:, None])]
+    while leader + 1 < len(models):
+        p_values = holm(difference_p(lines[leader], Sampled(*stacked[:, leader + 1 :]), weights))
+        if not (worse := (leader + 1 + numpy.flatnonzero(p_values < SIGNIFICANT)).tolist()):
+            break
+        for at in worse:
+            found[at].beaten_by.append(leader)
+        leader = worse[0]
+        for standing in found[leader:]:
+            standing.rank = leader + 1
+    return found
 
 
-@dataclass(frozen=True, kw_only=True)
-class Decision:
-    sentence: str
-    # The model with the highest score, and the others that no model is shown to beat.
-    best: str | None
-    not_worse: list[str]
-    # Of all these, among those with a cost.
-    cheapest: str | None
-
-
-def _about_scores(top: Sequence[Summary], ranked: int, total: int) -> str:
-    best, others = top[0], [entry["model"] for entry in top[1:]]
-    score, verb = number(best["score"]), "is" if len(others) == 1 else "are"
-    if ranked == 1:
-        return f"{best['model']} is the only ranked model, at {score}"
-    if not others:
-        return f"{best['model']} is best, at {score}, and every other ranked model is shown to be worse"
-    if ranked * (ranked - 1) * 0.5**total >= SIGNIFICANT:
-        return f"{best['model']} scores {score}, but on {rows(total)} no model could be shown to be better than another"
-    place = "shares the highest score" if number(top[1]["score"]) == score else "has the highest score"
-    return f"{best['model']} {place}, {score}, and {listed(others)} {verb} not shown to be worse"
-
-
-def decide(entries: Sequence[Summary], total: int) -> Decision:
-    """From a leaderboard's entries, best first, and the number of rows that they are ranked on."""
-    if not (top := [entry for entry in entries if entry["rank"] == 1]):
-        return Decision(
-            sentence="No model has enough scored rows to be ranked.", best=None, not_worse=[], cheapest=None
-        )
-    sentence = _about_scores(top, sum(entry["rank"] is not None for entry in entries), total)
-    unpriced = [entry["model"] for entry in top if entry["cost"] is None]
-    cheapest = min((entry for entry in top if entry["cost"] is not None), key=lambda entry: entry["cost"], default=None)
-    if cheapest:
-        cost = f"{dollars(cheapest['cost'])} {COST_UNIT}"
-        if len(top) == 1:
-            sentence += f"; it costs {cost}"
-        elif unpriced:
-            sentence += f"; {cheapest['model']} is the cheapest with a known cost, at {cost}, but none is known for {listed(unpriced)}"
-        else:
-            sentence += f"; the cheapest of these is {cheapest['model']}, at {cost}"
-    elif len(top) > 1:
-        sentence += "; their costs are not known"
-    best, *others = (entry["model"] for entry in top)
-    return Decision(
-        sentence=f"{sentence}.", best=best, not_worse=others, cheapest=cheapest["model"] if cheapest else None
+def is_shown_worse(rows: Sequence[RowScore], leaders: Sequence[RowScore]) -> bool:
+    """On just these rows, as `compare` would test them."""
+    ours, theirs, weights = (
+        sampled(row.spread for row in rows),
+        sampled(row.spread for row in leaders),
+        row_weights(rows),
     )
+    return bool((theirs.means - ours.means) @ weights > TIE and difference_p(theirs, ours, weights) < SIGNIFICANT)

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..replies.models import file_model
-from ..results.prices import Price, read_prices
+from ..results.prices import Price, priced_twice, read_prices
 from ..results.record import Result
 from ..results.repricing import repriced
 from ..results.results import Results
 from ..scoring.stats.paired import RowScore, spread
 from ..scoring.stats.summary import unscored_reason
 
-SIGNIFICANT = 0.05
 COST_UNIT = "per 1,000 rows"
 
 # For each part of a signature, what it stands for and the flags that set it.
@@ -38,6 +37,8 @@ class RunRows:
     scores: dict[str, RowScore] = field(default_factory=dict)
     # Why most of a row's samples have no score. The others still stand in `scores`.
     unscored: dict[str, str] = field(default_factory=dict)
+    # For the other rows with unscored samples, the share of these.
+    partly: dict[str, float] = field(default_factory=dict)
     # The cost of a row's scored replies, how many of them have one, and how many there are.
     costs: dict[str, tuple[float, int, int]] = field(default_factory=dict)
     # Otherwise a row's samples are the choices of one response, whose whole cost stands with the first.
@@ -52,6 +53,8 @@ class RunRows:
             )
             if reason := unscored_reason(lost, len(samples)):
                 self.unscored[row.id] = reason
+            else:
+                self.partly[row.id] = lost.total() / len(samples)
         if scored:
             values = [one.value or 0.0 for one in scored]
             _, worst = min(zip(values, (one.reason for one in scored), strict=True))
@@ -60,6 +63,11 @@ class RunRows:
         if costs := [one.cost for one in scored if one.cost is not None]:
             self.costs[row.id] = sum(costs), len(costs), len(scored)
             self.charges_each |= len(scored) > 1 and scored[-1].cost is not None
+
+    @property
+    def judged(self) -> set[str]:
+        """The rows on which a reply can be judged."""
+        return {row for row in self.hashes if self.unscored.get(row) != "bad_task"}
 
     def cost(self, rows: Iterable[str]) -> float | None:
         """Dollars for one reply to each of 1,000 such rows. None unless at least half of the scored ones have a cost."""
@@ -116,4 +124,8 @@ def priced(runs: Sequence[Results], names: Sequence[str], price: Price | None) -
         for name, run in zip(names, runs, strict=True)
     ]
     prices.check(names, [alias for known in aliases for alias in known])
-    return [repriced(run, prices.of(known)) for run, known in zip(runs, aliases, strict=True)]
+    each = list(map(prices.of, aliases))
+    if unused := prices.named.keys() - {name for found in each for name in found.named}:
+        known = next(known for known in aliases if min(unused) in known)
+        raise priced_twice(name for name in prices.named if name in known)
+    return [repriced(run, found) for run, found in zip(runs, each, strict=True)]

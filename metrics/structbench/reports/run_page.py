@@ -98,6 +98,7 @@ def run_page(results: Results, title: str, all_rows: bool) -> str:
         "rules": results.rules,
         "rows": shown.rows,
         "total": total,
+        "has_samples": total > summaries[results.rules[-1]]["rows"],
         "counts": {rules: {name: part["reasons"] for name, part in parts[rules].items()} for rules in parts},
         "unscored": list(UNSCORED_REASONS),
         "fields": [{**line, "mismatches": []} for line in commonest],

@@ -33,21 +33,29 @@ def _averages(results: Results) -> dict[str, dict[str, dict[str, Average]]]:
         for result in of_row:
             if result.value is not None:
                 values[result.rules][result.value] += 1
-        for title, fact in facts(result) if results.rules[-1] in values else ():
+        for title, fact in facts(result):
             if len(slices[title]) <= _MOST_VALUES:
+                averages = slices[title][fact]
                 for rules, counts in values.items():
-                    slices[title][fact][rules].add(result.task_type, weighted_mean(counts))
+                    averages[rules].add(result.task_type, weighted_mean(counts))
     return slices
 
 
 def slice_tables(results: Results) -> dict[str, dict[str, list[str]]]:
-    """For each task type and key, a line for each value, worst first, under the name of its slice."""
+    """For each task type and key, a line for each value, unscored and then worst first, under the name of its slice."""
     last, tables = results.rules[-1], defaultdict[str, dict[str, list[str]]](dict)
     for title, groups in sorted(_averages(results).items()):
         if 1 < len(groups) <= _MOST_VALUES and any(averages[last].rows > 1 for averages in groups.values()):
-            for value, averages in sorted(groups.items(), key=lambda group: (group[1][last].mean, group[0])):
-                scores = [number(averages[rules].mean if rules in averages else None) for rules in results.rules]
-                spread = averages[last].estimate()
-                line = [value or "(empty)", f"{averages[last].rows:,}", *scores, span(spread.low, spread.high)]
-                tables[title][slice_name(title, value)] = line
+            means = {value: averages[last].mean if averages[last].rows else -1 for value, averages in groups.items()}
+            for value in sorted(groups, key=lambda value: (means[value], value)):
+                averages = groups[value]
+                scores = [number(averages[rules].mean if averages[rules].rows else None) for rules in results.rules]
+                spread = averages[last].estimate() if averages[last].rows else None
+                extent = span(spread.low, spread.high) if spread else "none scored"
+                tables[title][slice_name(title, value)] = [
+                    value or "(empty)",
+                    f"{averages[last].rows:,}",
+                    *scores,
+                    extent,
+                ]
     return tables

@@ -12,6 +12,10 @@ from ..scoring.core.wording import some
 Price = str | Sequence[float] | Sequence[str] | Mapping[str, Sequence[float] | str]
 
 
+def priced_twice(names: Iterable[str]) -> InputError:
+    return InputError(f"--price is given twice for one model, as {' and as '.join(names)}; give it once")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Prices:
     named: Mapping[str, tuple[float, float]] = field(default_factory=dict)
@@ -25,6 +29,8 @@ class Prices:
         for name in self.named:
             if name not in models and name not in aliases:
                 raise InputError(f"--price {name}=...: no model has this name; choose from {some(list(models), 20)}")
+        if len(models) == 1 and len(self.named) > 1:
+            raise priced_twice(self.named)
 
     def of(self, names: Iterable[str]) -> "Prices":
         """For one model, which goes by these names. The first of them that has a price counts."""

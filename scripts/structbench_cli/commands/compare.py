@@ -10,9 +10,21 @@ from .. import options
 from ..terminal import show, verdict
 
 
+class _Margin(argparse.Action):
+    """The flag's value may be left out, so what follows it is a file unless it is a number."""
+
+    def __call__(self, parser: object, args: argparse.Namespace, value: object, flag: str | None = None) -> None:
+        try:
+            args.fail_on_regression = options.between(0, 1)(str(value))
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+        except ValueError:
+            args.fail_on_regression, args.runs = 0.0, [*(args.runs or ()), Path(str(value))]
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", type=Path, nargs="+", metavar="FILE", help="replies, or results from `score --out`")
+    add("runs", type=Path, nargs="+", action="extend", metavar="FILE", help="replies, or results from `score --out`")
     add("--rules", choices=RULE_SETS, help="default: strict, or what a results file holds")
     add("--show", type=options.at_least(0), default=10, metavar="N", help="changed rows to list (default: 10)")
     add("--json", action="store_true", help="everything, with all fields and changed rows")
@@ -21,9 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     meaning = (
         "exit with 1 if the second run drops significantly, and by more than this, overall, in a config or in a field"
     )
-    gates.add_argument(
-        "--fail-on-regression", type=options.between(0, 1), nargs="?", const=0.0, metavar="MARGIN", help=meaning
-    )
+    gates.add_argument("--fail-on-regression", action=_Margin, nargs="?", const="0", metavar="MARGIN", help=meaning)
     options.add_max_unscored(gates)
     options.add_file_options(parser)
 

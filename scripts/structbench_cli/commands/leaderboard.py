@@ -39,6 +39,10 @@ def main(args: argparse.Namespace) -> int:
     else:
         show(board.text())
     tied = [entry for entry in board.models if entry["rank"] == 1]
-    if len(tied) > 1 and any(entry["cost"] is None and "tokens_per_reply" in entry["usage"] for entry in tied):
+    if (
+        not args.price
+        and len(tied) > 1
+        and any(entry["cost"] is None and "tokens_per_reply" in entry["usage"] for entry in tied)
+    ):
         say("To find the cheapest, give each model's dollars for a million tokens: --price MODEL=IN,OUT")
     return 0

@@ -10,7 +10,7 @@ import numpy
 
 from .field_table import FieldCounts
 from .intervals import Average, weighted_mean
-from .signs import TIE, Floats, Sampled, changes, difference_p, drop_p
+from .signs import SIGNIFICANT, TIE, Floats, Sampled, changes, difference_p, drop_p
 from .summary import benchmarks_of
 
 # Of the intervals. The tests draw nothing.
@@ -136,13 +136,17 @@ def _change(before: Sampled, after: Sampled, weights: Floats) -> Change:
     )
 
 
-def _interval(observed: float, resampled: Floats, rows: int) -> list[float]:
-    """Rows that all differ alike resample to one value, yet up to 3 in so many of those not seen may differ otherwise."""
+def _interval(change: Change, resampled: Floats) -> list[float]:
+    """The bootstrap's percentiles, which are rough on few rows, so the test decides on which side of 0 they end."""
+    observed, rows = change["difference"], change["n"]
     low, high = (float(bound) for bound in numpy.percentile(resampled, [2.5, 97.5]))
     if high - low < TIE:
-        unseen = 1 - 0.05 ** (1 / rows)
-        return [observed - unseen * (observed + 1), observed + unseen * (1 - observed)]
-    return [low, high]
+        # Rows that all change alike leave room for unseen ones that change the other way, or at all if none changed.
+        room = 2 * abs(observed) * (1 - 0.025 ** (1 / rows)) if observed else 1 - 0.05 ** (1 / rows)
+        low, high = max(-1.0, observed - room), min(1.0, observed + room)
+    if change["p_value"] >= SIGNIFICANT:
+        return [min(low, 0.0), max(high, 0.0)]
+    return [max(low, 0.0), high] if observed > 0 else [low, min(high, 0.0)]
 
 
 def _resampled(names: list[str], moved: Floats) -> Floats:
@@ -174,7 +178,7 @@ def difference(pairs: Collection[RowPair]) -> ScoreChange:
     return {
         **change,
         "scores": [average(first).mean, average(second).mean],
-        "ci95": _interval(change["difference"], _resampled(benchmarks(first), moved), len(pairs)),
+        "ci95": _interval(change, _resampled(benchmarks(first), moved)),
         "detectable": min(1.0, max(2.8 * float(numpy.linalg.norm(moved * weights)), floor)),
     }
 

@@ -14,6 +14,8 @@ Floats = NDArray[numpy.float64]
 
 # Scores closer than this are equal: they differ only by how floats were added.
 TIE = 1e-9
+# Of the two-sided test.
+SIGNIFICANT = 0.05
 _TRIED = 4
 
 

@@ -87,6 +87,8 @@ class _Totals:
         self._unscored = self._rows = self._invalid_gold = 0
         self._gold_faults: Counter[str] = Counter()
         self._unscored_rows: Counter[str] = Counter()
+        # How many of the other rows had each share of their samples unscored.
+        self._partly: Counter[float] = Counter()
         self._task_types: set[str] = set()
         self._score, self._checked, self._rendered = Average(), Average(), Average()
         self._metrics: dict[str, Average] = defaultdict(Average)
@@ -113,6 +115,8 @@ class _Totals:
         self._unscored += lost.total() * rows
         if reason := unscored_reason(lost, sum(count for _, count in samples)) or (unjudged and "no_judge"):
             self._unscored_rows[reason] += rows
+        elif lost.total():
+            self._partly[lost.total() / sum(count for _, count in samples)] += rows
         of_the_judge = _OF_THE_JUDGE if TASK_TYPES[group.task_type].visual else metrics
         for name in metrics.keys() - (of_the_judge if unjudged else ()):
             self._metrics[name].add("", weighted_mean(metrics[name]), rows)
@@ -156,6 +160,8 @@ class _Totals:
             "signature": signature,
             "values_checked": self._checked.mean if self._checked.rows else None,
         }
+        if self._partly:
+            summary["partly_unscored"] = {"rows": self._partly.total(), "share": weighted_mean(self._partly)}
         if self._invalid_gold:
             causes = sorted(self._gold_faults.items(), key=lambda cause: (-cause[1], cause[0]))
             summary["invalid_gold"] = {"rows": self._invalid_gold, "causes": dict(causes)}

@@ -43,7 +43,8 @@ function drawReasons(subset) {
   });
   byId("bars").replaceChildren(...(lines.length ? lines : [muted("No row failed.")]));
   const parts = [`${counted(sum(["ok"]))} right`, `${counted(sum(failures))} failed`, `${counted(sum(data.unscored))} unscored`];
-  byId("totals").textContent = `${some(sum([...last.keys()]), "row")}: ${parts.join(", ")}`;
+  const total = sum([...last.keys()]);
+  byId("totals").textContent = `${data.has_samples && total !== 1 ? `${counted(total)} replies` : some(total, "row")}: ${parts.join(", ")}`;
 }
 
 const fieldLink = (line) => rowsLink(fieldName(line.field), { subset: subsets.length > 1 && line.subset, field: line.field });
