@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from ..data.dataset import Source
 from ..errors import InputError, check_choice, require_extra
@@ -16,7 +16,7 @@ from ..files.records import Readable
 from ..replies.answers import Answers
 from ..replies.apart import with_gold
 from ..replies.matching import Matched
-from ..replies.models import check_files, file_model
+from ..replies.models import check_files, file_model, shard_group
 from ..replies.prediction import NoReplies
 from ..replies.readers import is_run, read_predictions
 from ..results.reading import read_results
@@ -132,26 +132,54 @@ class _Run:
     takes_more: bool = False
 
 
+def _one_model_each(name: Readable, settings: FileSettings) -> list[list[Readable]]:
+    """A folder's files are of different models if they answer the same row, unless they are named as shards."""
+    if isinstance(name, Held) or not name.is_dir():
+        return [[name]]
+    groups: dict[str, list[Readable]] = defaultdict(list)
+    with _opened([name], settings) as (found, _):
+        for file in found:
+            groups[shard_group(Path(str(file)))].append(file)
+    if len(groups) < 2:
+        return [[name]]
+    ids = [{one.id for one in _entries(files, settings) if not one.has_failed} for files in groups.values()]
+    return [[name]] if sum(map(len, ids)) == len(set().union(*ids)) else list(groups.values())
+
+
+class _Entry(NamedTuple):
+    id: str
+    model: str | None
+    is_reply: bool
+    has_failed: bool
+
+
+def _entries(names: list[Readable], settings: FileSettings) -> Iterator[_Entry]:
+    with _opened(names, settings) as (found, answers), suppress(NoReplies):
+        if are_stored(found):
+            stored = (result for path in found for result in read_results(path))
+            yield from (_Entry(one.id, one.model, False, one.value is None) for one in stored)
+        else:
+            choice = replace(settings.columns, with_tasks=settings.dataset is None)
+            replies = answers.read(found) if answers else read_predictions(found, choice)
+            yield from (_Entry(one.id, one.model, True, bool(one.reply.error)) for one in replies)
+
+
 def _runs(names: Iterable[Readable], settings: FileSettings) -> list[_Run]:
     runs: list[_Run] = []
-    choice = replace(settings.columns, with_tasks=settings.dataset is None)
-    for name in names:
+    for files in (files for name in names for files in _one_model_each(name, settings)):
         answered: dict[str | None, set[str]] = defaultdict(set)
         are_replies = False
         # A pipe can be read only once, so it stands for one model.
-        if isinstance(name, Held) or name.is_file() or name.is_dir():
-            with _opened([name], settings) as (found, answers), suppress(NoReplies):
-                are_replies = not are_stored(found)
-                stored = (result for path in found for result in read_results(path))
-                replies = answers.read(found) if answers else read_predictions(found, choice)
-                for entry in replies if are_replies else stored:
-                    answered[entry.model].add(entry.id)
+        if isinstance(name := files[0], Held) or name.is_file() or name.is_dir():
+            for entry in _entries(files, settings):
+                answered[entry.model].add(entry.id)
+                are_replies = entry.is_reply
         named: list[str | None] = [model for model in answered if model]
         for model in named or [None]:
             same = (run for run in runs if are_replies and run.takes_more and run.model == model)
             if (run := next((run for run in same if run.ids.isdisjoint(answered[model])), None)) is None:
                 runs.append(run := _Run(model, [], takes_more=are_replies and model is not None))
-            run.files.append(name)
+            run.files += files
             run.ids |= answered[model]
     return runs
 
