@@ -118,7 +118,9 @@ def test_the_decision_says_when_failures_decide(model, file):
         return file(name, (answered(row, True) if row >= lost else failed(row) for row in range(200)))
 
     sentence = board(failing("good", 10), model("worse", 200, 199))["decision"]["sentence"]
-    assert sentence.startswith("worse has the highest score, 0.995. good is behind only because it has no score for 10 rows")
+    assert sentence.startswith(
+        "worse has the highest score, 0.995. good is behind only because it has no score for 10 rows"
+    )
     sentence = board(failing("good", 12), model("broken", 200, 0))["decision"]["sentence"]
     assert "But good, unranked for lack of 12 rows, would lead at 0.940" in sentence
 
