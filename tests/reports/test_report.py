@@ -10,8 +10,8 @@ import structbench
 from structbench.reports import run_page, sampling
 from structbench.scoring.tasks.table import right_answer
 from tests.support.command import mixed_reply, rows_of, run, write_lines, write_replies
-from tests.support.documents import picture
 from tests.support.decisions import answered, failed
+from tests.support.documents import picture
 from tests.support.pages import DESKTOP, HOSTILE, PHONE, data_in, fits, is_in_sight, scored
 
 SIZES = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
