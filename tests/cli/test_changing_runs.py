@@ -191,3 +191,31 @@ def test_a_file_that_was_saved_with_other_line_endings_resumes(api, ask, ending)
     ask()
     RUN.write_bytes(RUN.read_bytes().replace(b"\n", ending))
     assert summary(ask())["n"] == len(api.bodies) == 2
+
+
+@pytest.mark.parametrize("limit", [2, 4])
+def test_gold_that_is_joined_by_position_may_be_corrected_but_not_moved(api, ask, limit):
+    def write(asked, right):
+        tasks({"prompt": f"Total: {n}"} for n in asked)
+        write_lines(Path("gold.jsonl"), [task(n)["gold"] for n in right])
+
+    write([1, 2, 3, 4], [1, 2, 3, 4])
+    ask("--gold", "gold.jsonl", "--limit", limit)
+    for asked, right in (([2, 3, 4, 1], [1, 2, 3, 4]), ([1, 2, 3, 4], [4, 3, 2, 1])):
+        write(asked, right)
+        assert run("score", RUN).refused("by position", "changed places") and ask().refused("changed places")
+    write([4, 3, 2, 1], [4, 3, 2, 1])
+    assert scored()["score"] == 1
+    write([1, 2, 3, 4], [2, 9, 3, 4])
+    assert scored()["reasons"]["values"] == 2 and len(api.bodies) == limit
+
+
+def test_a_run_says_that_its_prompts_file_was_edited(api, ask):
+    tasks([task(1)])
+    Path("p.txt").write_text("A {prompt}")
+    ask("--prompt-file", "p.txt", "--schema", "schema.json")
+    assert "edited" not in ask().err
+    Path("p.txt").write_text("B {prompt}")
+    for _ in range(2):
+        said = " ".join(ask().err.split())
+        assert "p.txt has been edited" in said and "schema.json" not in said and len(api.bodies) == 1

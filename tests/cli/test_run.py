@@ -55,7 +55,7 @@ def test_a_run_saves_scores_and_is_not_repeated(api, options, tmp_path, monkeypa
         2,
     ]
     done = run(*options)
-    assert "1.000" in done.out and "pass@2" in done.out and "84 in, 36 out" in done.err
+    assert "1.000" in done.out and "pass@2" in done.out and "prompt tokens 84, completion tokens 36" in done.out
     body = api.bodies[0]
     assert (body["temperature"], body["max_tokens"], api.keys[0]) == (0.5, 99, "Bearer sk-very-secret")
     for body in api.bodies:

@@ -1,6 +1,5 @@
 """A task without an id is named by what it asks."""
 
-import json
 import random
 
 import pandas
@@ -23,12 +22,25 @@ def test_gold_schema_and_template_change_no_id():
     assert ids(beside, prompt="A {claim_text}") == ids(beside, prompt="B {language} {claim_text}") == expected
 
 
-def test_a_file_and_python_give_the_same_id():
-    (name,) = ids([{"prompt": "Total?", "gold": {"n": 1}, "team": "a"}])
-    assert name == structbench.task("Total?", SCHEMA)["id"] == structbench.task("Total?", gold={"n": 2})["id"]
-    assert [name] == ids([{"messages": [{"role": "user", "content": "Total?"}], "schema": SCHEMA}])
-    assert name != structbench.task("Total?", gold=[], tools=[{"name": "add"}])["id"]
-    assert structbench.task(gold={"n": 1})["id"] != structbench.task(gold={"n": 2})["id"]
+def test_a_prompt_and_a_conversation_of_it_have_one_id():
+    chat = {"messages": [{"role": "user", "content": "Total?"}], "schema": SCHEMA}
+    assert ids([{"prompt": "Total?", "gold": {"n": 1}, "team": "a"}]) == ids([chat])
+
+
+def test_rows_made_in_python_keep_the_released_ids():
+    assert structbench.task("?", gold={"n": 1})["id"] == "task-2e8cf7b4d8a0add0"
+    made = [structbench.task("?", gold={"n": n}) for n in range(3)]
+    made += [structbench.task("?", {"type": kind}) for kind in ("array", "object")]
+    answers = ['{"n": 0}', '{"n": 1}', '{"n": 2}', "[1]", '{"a": 1}']
+    replies = [{"id": row["id"], "prediction": answer} for row, answer in zip(made, answers, strict=True)]
+    results = structbench.score_files(replies[::-1], dataset=made, rules="strict")
+    assert [one.value for one in results.records()] == [1] * 5
+
+
+def test_correcting_the_gold_of_such_a_row_asks_nothing_again(api):
+    for n in (1, 2):
+        structbench.run("m", [structbench.task("Total?", SCHEMA, {"n": n})], base_url=api.base_url)
+    assert len(api.bodies) == 1
 
 
 def test_a_document_counts_by_its_bytes(tmp_path):
@@ -57,8 +69,8 @@ def test_tasks_that_ask_the_same_all_stay():
     assert dataset.problems.notices() == [
         "the given rows, row 3: a task asks the same as an earlier one, and has other gold"
     ]
-    made = rows([structbench.task("p", gold={"n": n}) for n in (1, 2)])
-    assert [(row["id"], json.loads(row["gold"])) for row in made] == [(first, {"n": 1}), (f"{first}-2", {"n": 2})]
+    row = structbench.task("p", gold={"n": 1})
+    assert ids([row, row]) == [row["id"], f"{row['id']}-2"]
 
 
 def test_the_users_own_ids():

@@ -80,7 +80,7 @@ def test_a_server_gets_every_turn_but_the_answer(api, tmp_path):
 def test_each_format_gives_the_same_task(record):
     (row,) = rows([record])
     assert messages_of(row) == [SYSTEM, USER] and json.loads(row["gold"]) == {"n": 1}
-    assert row["id"] == structbench.task([SYSTEM, USER, ANSWER])["id"]
+    assert row["id"] == rows([{"messages": [SYSTEM, USER]}], schema={"type": "object"})[0]["id"]
     assert '"n": 1' not in str(as_given(row)).replace("'", '"')
 
 

@@ -23,7 +23,8 @@ def test_a_template_is_filled_in_one_pass(tmp_path):
     assert prompt(TASK, prompt=template) == expected
     (tmp_path / "p.txt").write_bytes(f"\ufeff{template}\r\n".encode())
     assert prompt(TASK, prompt_file="p.txt") == expected
-    assert "{other}" in opened([TASK], schema=SCHEMA, prompt=template).problems.notices()[0]
+    doubled, unknown = opened([TASK], schema=SCHEMA, prompt=template).problems.notices()
+    assert "{{total}}" in doubled and "{other}" in unknown and "gold" not in unknown
 
 
 def test_only_placeholders_change():

@@ -8,11 +8,12 @@ from ..errors import InputError
 from ..files.records import Record
 from ..scoring.core.rows import Row, column_text, is_own, meta_of
 from ..scoring.core.wording import some
+from ..scoring.schema.keywords import MARK
 from ..scoring.tasks.table import has_tools
 from .attachments import Attachment, inlined
 from .attachments import by_content as hashed
 from .chats import text_of
-from .columns import data_in, may_be_gold
+from .columns import data_in, holds, may_be_gold
 from .gold import schema_view
 from .templates import shown_schema
 from .tools import offered_tools
@@ -62,18 +63,23 @@ def text_messages(row: Row, harness: str, *, tools_in_prompt: bool = False) -> l
 
 def check_prompts(rows: Iterable[Row]) -> None:
     """Tasks that have nothing to make a prompt of can be scored, or given to a function, but no model can be asked."""
-    if without := [row["id"] for row in rows if row["prompt"] == NO_PROMPT]:
+    if without := [row for row in rows if row["prompt"] == NO_PROMPT]:
+        spare = some([repr(name) for name in _others(without[0]) if name not in withheld(without[0])], 12)
         raise InputError(
-            f"{len(without):,} tasks have no prompt and no text to make one of, such as {some(without, 3)}; "
-            "name their columns in --prompt, as {column}, or a column of images or PDFs with --attach"
+            f"{len(without):,} tasks have no prompt and no text to make one of, such as {without[0]['id']}; name their "
+            "columns in --prompt, as {column}, or a column of texts' paths, images or PDFs with --attach"
+            + f". Their unused columns are {spare}"
+            * bool(spare)
         )
 
 
 def answer_fields(schema: str | None, gold: str | None = None) -> set[str]:
-    """The names that an answer has at its top, or that the items of a list have."""
+    """The names that an answer has at its top, as its class spells them too, or that the items of a list have."""
     root, value = schema_view(schema), data_in(gold)
     records = value if isinstance(value, list) else [value]
-    return {*root.keys, *root.item(0).keys, *(name for one in records if isinstance(one, dict) for name in one)}
+    dumped = mark.get("dumped", {}) if isinstance(mark := root.first(MARK), dict) else {}
+    named = [root.keys, root.item(0).keys, *dumped.values(), *(one for one in records if isinstance(one, dict))]
+    return {name for names in named for name in names}
 
 
 def _others(row: Row) -> Record:
@@ -85,13 +91,14 @@ def _others(row: Row) -> Record:
 def withheld(row: Row) -> list[str]:
     """The user's columns that a function does not get, since they may hold gold."""
     gold = column_text(row, "gold")
-    fields, answer = answer_fields(None if has_tools(row) else column_text(row, "schema"), gold), data_in(gold)
-    others = _others(row).items()
-    return [name for name, cell in others if may_be_gold(name, cell, fields) or (answer and data_in(cell) == answer)]
+    fields = answer_fields(None if has_tools(row) else column_text(row, "schema"), gold)
+    return [name for name, cell in _others(row).items() if may_be_gold(name, cell, fields) or holds(cell, gold)]
 
 
 def _document(cell: object, by_content: bool) -> object:
-    """An attached cell as the path of its file, or a list of them."""
+    """An attached cell as the path of its file, or a list of them. A text file stands as its text."""
+    if isinstance(cell, dict) and cell.keys() == {"type", "text"} and cell["type"] == "text":
+        return cell["text"]
     if found := Attachment.of(cell):
         return found.sha256 if by_content else str(found.file)
     return [_document(item, by_content) for item in cell] if isinstance(cell, list) else cell

@@ -1,9 +1,7 @@
 """Pictures and PDFs in a task's messages. A row holds a small part that refers to each, and never its bytes."""
 
-import ast
 import base64
 import hashlib
-import json
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,16 +9,18 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from os import PathLike
-from os.path import expanduser, isfile
+from os.path import expanduser, isfile, splitext
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ..errors import InputError
+from ..files.text import read_text
 from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.values import is_null
 from ..scoring.core.wording import clip
+from .folders import TEXT_SUFFIXES
+from .literals import parsed
 from .media import MAX_BYTES, MAX_PAGES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, file_of, page_pictures
 
 # A chat message, and one part of its content.
@@ -147,6 +147,15 @@ def _from_bytes(data: bytes, name: str, path: Path | None = None) -> Attachment:
     return made
 
 
+def _path(given: object, folder: Path) -> Path:
+    if (written := str(given).strip()).startswith("file:"):
+        from urllib.request import url2pathname
+
+        written = url2pathname(urlsplit(written).path)
+    # It may have been written on Windows.
+    return path if isfile(path := folder / expanduser(written)) else Path(str(path).replace("\\", "/"))
+
+
 def _attachment(given: object, folder: Path, name: str = "") -> Attachment:
     if isinstance(given, Mapping) and given.keys() & {"bytes", "path"}:
         return _attachment(given.get("bytes") or given.get("path") or b"", folder, given.get("path") or "")
@@ -158,10 +167,7 @@ def _attachment(given: object, folder: Path, name: str = "") -> Attachment:
     if isinstance(given, bytes | bytearray):
         return _from_bytes(bytes(given), name or "the attachment")
     if isinstance(given, str | PathLike):
-        written = str(given).strip()
-        path = folder / expanduser(url2pathname(urlsplit(written).path) if written.startswith("file:") else written)
-        # It may have been written on Windows.
-        path = path if isfile(path) else Path(str(path).replace("\\", "/"))
+        path, written = _path(given, folder), str(given).strip()
         return _from_bytes(_read(path, clip(written, 200)), written, path)
     try:
         return _from_bytes(file_of(given), "the attachment")
@@ -178,17 +184,18 @@ def _is_blank(item: object) -> bool:
 def cell_items(cell: object) -> list[object]:
     """The documents that a cell holds: none, one, or a list, which a CSV file has as JSON or as Python prints it."""
     if isinstance(cell, str) and re.fullmatch(r"""\s*\[\s*(["'].*)?\]\s*""", cell, re.DOTALL):
-        for read in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, RecursionError):
-                return cell_items(read(cell.strip()))
+        cell = listed if isinstance(listed := parsed(cell, python=True), list) else cell
     is_one = isinstance(cell, str | bytes | bytearray | Mapping)
     return [item for item in (cell if isinstance(cell, Iterable) and not is_one else [cell]) if not _is_blank(item)]
 
 
 def attached(item: object, folder: Path) -> Part:
-    """The part for a path from `folder`, bytes, a Hub dataset's cell, a PIL image or a URL. Raises AttachmentError."""
+    """The part for a path from `folder`, bytes, a Hub dataset's cell, a PIL image or a URL. Raises InputError."""
     url = item.get("path") if isinstance(item, Mapping) and not item.get("bytes") else item
     if not (isinstance(url, str) and _WEB.match(url)):
+        if isinstance(url, str | PathLike) and splitext(str(url).strip())[1].lower() in TEXT_SUFFIXES:
+            path = _path(url, folder)
+            return {"type": "text", "text": read_text(path) if _read(path, clip(str(url), 200)) else ""}
         return _attachment(item, folder.absolute()).part()
     if url.partition("?")[0].lower().endswith(".pdf"):
         raise AttachmentError(url, "is a PDF on the web, which chat APIs do not fetch; download it, and give its path")

@@ -119,29 +119,30 @@ def fault(task: Task, usable: bool = False) -> str | None:
     return None
 
 
-def _check_gold(task: Task, place: str, problems: Problems) -> None:
+def _check_gold(task: Task, place: str, problems: Problems, called: str) -> None:
     for name, schema, gold in _parts(task):
         breaches = GoldSchema(schema, gold, str(task.gold)).breaches if _gold_faults(task) else []
         for breach in breaches:
-            problems.notice("the gold breaks its schema", place, _IF_BROKEN, case=name + breach.cause)
+            problems.notice(f"{called} breaks its schema", place, _IF_BROKEN, case=name + breach.cause)
         said = {breach.finding.path for breach in breaches}
         for found in undeclared_keys(guide_for(schema).place, chosen(gold) if ANY in str(task.gold) else gold):
             if found.path not in said:
                 field = name + field_name(found.path)
-                problems.notice("the gold has fields that the schema lacks", place, _IF_LACKING, case=field)
+                problems.notice(f"{called} has fields that the schema lacks", place, _IF_LACKING, case=field)
 
 
-def check_task(task: Task, place: str, problems: Problems) -> bool:
-    """Puts what is wrong with a user's task into `problems`, and returns whether replies to it can be scored."""
+def check_task(task: Task, place: str, problems: Problems, column: str | None = None) -> bool:
+    """Puts what is wrong with a task into `problems`, and returns whether replies can be scored. `column` held its gold."""
+    called = "the gold" if column in (None, "gold") else f"the gold in {column!r}"
     problem = fault(task, usable=True)
     if not (problem or task.gold) and constrains_nothing(json.loads(task.schema or "{}")):
         problem = "the schema constrains nothing, so every reply would follow it; give a JSON Schema"
     if problem:
-        problems.refuse(problem, place)
+        problems.refuse(problem.replace("the gold", called, 1), place)
         return False
     for keyword in ignored_in(task.schema) if task.schema else ():
         problems.notice("these parts of the schema are ignored", remedy=_IF_IGNORED, case=keyword)
-    _check_gold(task, place, problems)
+    _check_gold(task, place, problems, called)
     return True
 
 

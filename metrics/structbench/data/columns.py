@@ -1,5 +1,6 @@
 """What the columns of a user's tasks are for, as their names and their values tell."""
 
+import json
 import re
 from collections.abc import Collection
 from functools import lru_cache
@@ -54,6 +55,20 @@ def data_in(cell: object) -> dict[str, object] | list[object] | None:
     else:
         cell = list(cell) if isinstance(cell, tuple) else plain_object(cell)
     return cell if isinstance(cell, dict | list) else None
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"""\\[nt]|[\s"'\\]+""", "", text)
+
+
+def holds(cell: object, gold: str | None) -> bool:
+    """Whether a cell has this gold in it, in any layout, as JSON or as Python prints it. `[1]` may be there by chance."""
+    if not (answer := data_in(gold)) or not isinstance(cell, str | dict | list):
+        return False
+    if ("{" if isinstance(answer, dict) else "[") not in (text := str(cell)):
+        return False
+    forms = {_squeezed(form) for form in (json.dumps(answer), json.dumps(answer, ensure_ascii=False), str(answer))}
+    return data_in(cell) == answer or any(len(form) > 4 and form in _squeezed(text) for form in forms)
 
 
 @lru_cache(maxsize=4096)

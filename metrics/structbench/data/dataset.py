@@ -72,6 +72,8 @@ class Dataset:
         # What a user should know of their own tasks before any is scored, and what only before a model is asked.
         self.problems, self.unsent = Problems(), Problems()
         self._own_tasks = OwnTasks(given=given, problems=self.problems, unsent=self.unsent)
+        # The user's tasks as they were read, unless the rows came ready.
+        self.lists = self._own_tasks.lists
         name = str(source) if isinstance(source, str | os.PathLike) else ""
         path = Path(name).expanduser()
         self.name = str(path.resolve()) if name and path.exists() else name or IN_MEMORY

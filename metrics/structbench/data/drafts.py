@@ -8,7 +8,7 @@ from pathlib import Path
 from ..files.records import Record, folded, match_columns
 from .attachments import Part, attached, cell_items
 from .chats import Chat, read_chat, text_of, turns_in
-from .columns import CHATS, COLUMNS, PROMPT_PARTS, SYSTEM
+from .columns import CHATS, COLUMNS, PROMPT_PARTS, SYSTEM, data_in
 from .tasks import prompt_text
 
 
@@ -56,7 +56,7 @@ class TaskRecord:
         return None if role not in self.roles.ours or (isinstance(found, str) and not found.strip()) else found
 
     def attach(self, columns: Iterable[str], folder: Path) -> None:
-        """Raises AttachmentError."""
+        """Raises InputError."""
         for name in columns:
             cell = self.cells.pop(name, None)
             self.documents[name] = [attached(item, folder) for item in cell_items(cell)]
@@ -104,14 +104,21 @@ class TaskRecord:
         copies = [one for one, cell in self.cells.items() if answer and all(text in str(cell) for text in ending)]
         ours = {theirs for role, theirs in self.roles.ours.items() if role != "prompt"}
         self.cells = {one: cell for one, cell in self.cells.items() if one in ours or one not in (name, *copies)}
-        parts = [one for one in self.roles.parts if self.cells.get(one) and prompt_text(self.cells[one]) not in said]
-        self.spoken = [one for one in parts if folded(one) in SYSTEM or folded(name) != "prompt"]
-        added = [
-            {"role": "system" if folded(one) in SYSTEM else "user", "content": prompt_text(self.cells[one])}
-            for one in self.spoken
-        ]
+        systems = [one for one, cell in self.cells.items() if cell and folded(one) in (*SYSTEM, "systeminstruction")]
+        others = [one for one in self.roles.parts if self.cells.get(one) and one not in systems]
+        told = {one: _system_text(self.cells[one], folder, is_sent) for one in systems if one not in ours}
+        told |= {one: prompt_text(self.cells[one]) for one in others if folded(name) != "prompt"}
+        self.spoken = [one for one, text in told.items() if text not in said]
+        added = [{"role": "system" if one in systems else "user", "content": told[one]} for one in self.spoken]
         start = 1 if chat.messages and chat.messages[0]["role"] in ("system", "developer") else 0
         self.chat = Chat([*chat.messages[:start], *added, *chat.messages[start:]], chat.answer)
+
+
+def _system_text(cell: object, folder: Path, is_sent: bool) -> str:
+    """Anthropic and Bedrock keep it as a list of blocks, and Gemini as an object with `parts`."""
+    blocks = data.get("parts") if isinstance(data := data_in(cell), dict) else data
+    turn = {"role": "system", "content": blocks or prompt_text(cell)}
+    return "".join(map(text_of, read_chat([turn], folder, is_sent=is_sent).messages))
 
 
 def _is_list(cell: object) -> bool:

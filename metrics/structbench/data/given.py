@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -29,7 +29,7 @@ from .upstream.table import LAYOUTS, layout_of
 IN_MEMORY = "the given rows"
 _NEEDED = {"id", "prompt", "task_type"}
 _TABLE = re.compile(r"(?i)\.(jsonl|ndjson|[ct]sv|parquet|arrow)(\.gz)?$")
-_LIKE_GOLD = re.compile(r"(?i)(gold|label|truth|expected|answer|annot|metadata)[^/]*\.(csv|tsv|xlsx|jsonl?|parquet)$")
+_MAY_BE_GOLD = re.compile(r"(?i)\.(txt|[ct]sv|xlsx?|jsonl?|ndjson|ya?ml|parquet)(\.gz)?$")
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,12 @@ class OwnTasks:
     problems: Problems
     # For the notices that matter only when a model is asked.
     unsent: Problems
+    # Those that it has read.
+    lists: list[TaskList] = field(default_factory=list)
 
     def _list(self, source: Path | Held) -> TaskList:
-        return TaskList(TaskReader(source, self.given, self.problems), self.unsent)
+        self.lists.append(TaskList(TaskReader(source, self.given, self.problems), self.unsent))
+        return self.lists[-1]
 
     def _layout(self, names: Iterable[str], source: object) -> Layout | None:
         if layout := layout_of([*names, "schema"] if self.given.schema else names):
@@ -124,16 +127,16 @@ class OwnTasks:
         if given.gold is None and has_gold and not given.no_gold:
             given = replace(given, gold=path)
         for name in folder.others:
-            if given.gold is None and not given.no_gold and _LIKE_GOLD.search(name):
-                remedy = "Give it as --gold, or pass --no-gold"
-                self.problems.refuse(f"the documents have no gold, and {path / name} is not used", remedy=remedy)
-            elif not (given.gold is not None and name.lower().endswith(".gold.json")):
+            if given.gold is None and not given.no_gold and _MAY_BE_GOLD.search(name):
+                remedy = "Give the gold's file or folder as --gold, or pass --no-gold"
+                self.problems.refuse(f"{path} has no gold, and these files are not used", remedy=remedy, case=name)
+            elif not (given.gold is not None and ".gold." in name.lower()):
                 self.problems.notice(f"these files of {path} are no text, image or PDF, and are not read", case=name)
 
         def records() -> Iterator[tuple[str, Record]]:
             for one in folder.documents:
                 try:
-                    text = {"text": read_text(one.path).replace("\r\n", "\n")} if one.is_text else {}
+                    text = {"text": read_text(one.path)} if one.is_text else {}
                 except InputError as error:
                     self.problems.refuse(str(error))
                 else:
@@ -144,13 +147,11 @@ class OwnTasks:
         return _in_config(path.resolve().name, tasks)
 
     def _ready(self, rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
-        """Those that `structbench.task` made of the same prompt have the same id, and are numbered here."""
         counts = Counter[str]()
         for number, row in enumerate(rows):
             counts[name := row["id"]] += 1
             if counts[name] > 1 and is_content_id(name):
-                problem = "a task has the prompt of an earlier one, so its id gains a number"
-                self.problems.notice(problem, f"row {number}", "To name it in replies, make it with id=")
+                self.problems.notice("a task repeats an earlier one, so its id gains a number", f"row {number}")
                 name = f"{name}-{counts[name]}"
             elif counts[name] > 1:
                 problem = "an id is also that of an earlier row"

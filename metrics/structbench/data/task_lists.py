@@ -1,43 +1,35 @@
 """Reads all of a user's tasks: joins them to their gold, gives them ids, and says all that is wrong at once."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..files.records import Record, match_columns, read_records
+from ..files.records import Record, folded, match_columns, read_records
 from ..scoring.core.wording import some
 from .asked import PATH, answer_fields, as_given
 from .attachments import AttachmentError
-from .cells import Table
+from .cells import Table, column_path
 from .checks import check_task
-from .columns import COLUMNS, data_in, is_gold, may_be_gold
+from .columns import COLUMNS, SYSTEM, data_in, holds, is_gold
 from .drafts import Roles, TaskRecord
-from .gold import join_gold, schema_view
+from .gold import ignoring, join_gold, schema_view
 from .inputs import TaskInputs
 from .joining import id_text
 from .listings import is_field, usual_ids
 from .problems import Problems
 from .rows import Task
-from .task_reader import LEAST_PROSE, MadeTask, TaskReader
+from .task_reader import MadeTask, TaskReader
+from .task_table import TaskTable, is_blank
 from .tasks import asking, content_id
 from .templates import Template
-
-_DOCUMENT_PATH = re.compile(
-    r"(?is)(data:\w+/|iVBOR|/9j/|JVBER)\S*|[^\n]{1,300}\.(pdf|png|jpe?g|webp|gif|tiff?|bmp|txt|docx?)(\?\S*)?"
-)
 
 
 class NamedTask(NamedTuple):
     task: Task
     name: str
     place: str
-
-
-def _is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell)
 
 
 def is_header(given: TaskInputs, names: list[str]) -> bool:
@@ -58,7 +50,8 @@ class TaskList:
     def __init__(self, reader: TaskReader, unsent: Problems) -> None:
         self._reader, self._given, self._problems, self._unsent = reader, reader.given, reader.problems, unsent
         self._drafts: list[TaskRecord] = []
-        self._names: list[str] = []
+        self._table = TaskTable(self._drafts, [], reader.roles(()))
+        self.has_chats = self.has_gold_by_position = False
 
     def _refuse(self, error: ValueError, place: str) -> None:
         if isinstance(error, AttachmentError):
@@ -86,10 +79,11 @@ class TaskList:
                 # It keeps its position, by which gold may be joined.
                 ids = {name: record[name] for name in record if isinstance(record[name], str | int | float)}
                 self._drafts.append(TaskRecord(place="", cells=ids, roles=self._reader.roles(tuple(ids))))
-        self._names = list(names)
+        self._table.names, self._table.roles = list(names), self._reader.roles(tuple(names))
+        self.has_chats = any(draft.chat for draft in self._drafts)
 
     def _check_columns(self) -> None:
-        given, names = self._given, self._names
+        given, names = self._given, self._table.names
         wanted = dict.fromkeys(given.attach, "--attach")
         for ours, theirs in self._reader.chosen.items():
             may_lack = ours == "id" and (given.gold is not None or "id_column" in given.optional)
@@ -106,56 +100,46 @@ class TaskList:
                 self._problems.refuse(f"the column {name!r} holds pictures or files, which are not sent", remedy=remedy)
             self._unsent.notice("these columns hold pictures or files, which only --attach sends", case=repr(name))
 
-    def _set_role(self, role: str, column: str | None) -> None:
-        for draft in self._drafts:
-            others = {ours: theirs for ours, theirs in draft.roles.ours.items() if ours != role}
-            draft.roles = replace(draft.roles, ours=others | ({role: column} if column in draft.cells else {}))
-
-    def _cells(self, name: str) -> list[object]:
-        return [cell for draft in self._drafts if not _is_blank(cell := draft.cells.get(name))]
-
-    def _find_columns(self) -> None:
-        """Those that only the whole file shows, such as a usual id that no two tasks share."""
-        roles, fields = self._reader.roles(tuple(self._names)), answer_fields(self._given.schema)
-        free = [name for name in self._names if name not in (*roles.ours.values(), *self._given.attach)]
-        ids = (name for name in usual_ids(free) if len({*map(id_text, self._cells(name))} - {""}) == len(self._drafts))
-        if "id" not in roles.ours and (found := next(ids, None)):
-            self._set_role("id", found)
-        gold = None if "gold" in self._reader.chosen else roles.ours.get("gold")
-        if gold and is_field(gold, fields) and all(data_in(cell) is None for cell in self._cells(gold)):
+    def _find_gold(self) -> None:
+        table, fields = self._table, answer_fields(self._given.schema)
+        gold = None if "gold" in self._reader.chosen else table.roles.ours.get("gold")
+        if gold and is_field(gold, fields) and all(data_in(cell) is None for cell in table.cells(gold)):
             # It is one field of the answer, which happens to have a name such as `reference`.
-            self._set_role("gold", None)
-        elif "completion" in free and "gold" not in roles.ours and not self._given.is_earlier:
-            self._set_role("gold", "completion")
-        if not roles.parts and not self._given.attach:
-            self._reader.text = self._text_column(sorted(free), fields)
+            table.set_role("gold", None)
+        elif "completion" in table.free() and "gold" not in table.roles.ours and not self._given.is_earlier:
+            table.set_role("gold", "completion")
 
-    def _text_column(self, names: Sequence[str], fields: Collection[str]) -> str | None:
-        """The one with the most text. Beside files or longer texts that are not sent, a short one is no document."""
-        sizes, least = {}, 1
-        for name in names:
-            texts = [cell for cell in self._cells(name) if isinstance(cell, str) and not data_in(cell)]
-            size = sum(len(text) for text in texts if not text.isdecimal()) / len(self._drafts)
-            is_hidden = may_be_gold(name, None, fields)
-            if (texts and all(map(_DOCUMENT_PATH.fullmatch, texts))) or (is_hidden and size >= LEAST_PROSE):
-                least = LEAST_PROSE
-            elif 2 * len(texts) > len(self._drafts) and not usual_ids([name]) and not is_hidden:
-                sizes[name] = size
-        return max((name for name in sizes if sizes[name] >= least), key=sizes.__getitem__, default=None)
+    def _find_text(self) -> None:
+        table, given = self._table, self._given
+        if given.attach or (given.is_earlier and table.roles.parts):
+            return
+        if "prompt" not in (*map(folded, table.asking()), *self._reader.chosen):
+            self._reader.text = table.text_column(answer_fields(given.schema))
+            if any(map(table.has_paths, table.roles.parts)):
+                # A model could do nothing with them, though a function may.
+                table.set_parts([])
+                self._reader.text = None
+            elif self._reader.text and not self.has_chats:
+                table.add_text(self._reader.text)
 
-    def _set_template(self, text: str, is_folder: bool) -> None:
-        self._reader.template = template = Template(text, self._names)
-        template.check(self._problems)
-        golds = {self._reader.gold_column(draft) for draft in self._drafts}
+    def _set_template(self, text: str, names: Sequence[str], is_folder: bool) -> None:
+        """`names` are all the columns, with those that were taken for gold."""
+        if self.has_chats:
+            self._problems.refuse("the tasks are conversations, which are sent as they are; leave out --prompt")
+            return
+        table, golds = self._table, {self._reader.gold_column(draft) for draft in self._drafts}
+        offered = [name for name in table.names if name not in golds and not is_gold(name, [*table.cells(name), ""][0])]
+        self._reader.template = template = Template(text, names)
+        template.check(self._problems, offered)
         for name in template.columns:
-            if name in golds or is_gold(name, next(iter(self._cells(name)), None)):
+            if name not in offered:
                 self._refuse_gold(name)
             elif name in self._given.attach:
                 remedy = f"Take {{{name}}} out of it: the documents are sent before the prompt"
                 self._problems.refuse(f"the prompt holds the attached column {name!r}", remedy=remedy)
-        has_schemas = "{schema}" in text and "schema" in self._reader.roles(tuple(self._names)).ours
+        has_schemas = "{schema}" in text and "schema" in table.roles.ours
         if not (template.columns or is_folder or self._given.attach or has_schemas):
-            remedy = f"Put one of {some(self._names, 12)} in it, as {{column}}"
+            remedy = f"Put one of {some(offered, 12)} in it, as {{column}}"
             self._problems.refuse("the prompt names no column, so no task would be sent", remedy=remedy)
 
     def _refuse_gold(self, name: str) -> None:
@@ -163,7 +147,7 @@ class TaskList:
         self._problems.refuse(f"the prompt would show the model the gold in {name!r}", remedy=remedy)
 
     def _check_gold(self) -> None:
-        reader, column = self._reader, self._reader.roles(tuple(self._names)).ours.get("gold")
+        reader, column = self._reader, self._table.roles.ours.get("gold")
         has_cells = any(draft.cell("gold") is not None for draft in self._drafts)
         reader.has_gold = has_cells or any(draft.chat and draft.chat.answer for draft in self._drafts)
         if "gold" in reader.chosen and not has_cells and all(draft.place for draft in self._drafts):
@@ -175,44 +159,72 @@ class TaskList:
         given, drafts, reader = self._given, self._drafts, self._reader
         records = [(draft.place.removeprefix(f"{reader.source}, "), draft.cells) for draft in drafts]
         pairing = join_gold(records, reader.source, given, self._problems, by_stem=is_folder)
+        self.has_gold_by_position = pairing.id_column is None
         for draft, gold in zip(drafts, pairing.golds, strict=True):
             draft.gold = gold
 
     def _gold_in_cells(self) -> None:
         """A table may hold a task and its answer side by side, with a column for each field."""
-        root, roles = schema_view(self._given.schema), self._reader.roles(tuple(self._names))
-        ours = (name for role, name in roles.ours.items() if role != "gold")
-        taken = (*ours, *roles.parts, *roles.chats, *self._given.attach)
-        named = self._reader.template.columns if self._reader.template else ()
-        columns = [name for name in self._names if name not in (*taken, *named) and is_field(name, root.keys)]
-        covered = [key for key in root.keys if any(is_field(name, [key]) for name in columns)]
-        if (
-            not columns
-            or 2 * len(covered) <= len(root.keys)
-            or (len(columns) == 1 and any(map(data_in, self._cells(*columns))))
-        ):
+        table, reader, root = self._table, self._reader, schema_view(self._given.schema)
+        spoken = (name for draft in self._drafts for name in draft.spoken)
+        if not (columns := table.field_columns(root, {*self._given.attach, *spoken})):
             return
-        records = [{name: draft.cells.pop(name, None) for name in columns} for draft in self._drafts]
-        (table := Table()).learn(records)
+        records = [{header: draft.cells.get(name) for name, header in columns.items()} for draft in self._drafts]
+        (cells := Table()).learn(records)
         for draft, record in zip(self._drafts, records, strict=True):
             try:
-                draft.gold = table.answer(record, root)
+                draft.gold = cells.answer(record, root)
             except ValueError as error:
                 self._refuse(error, draft.place)
+        if (own_id := table.roles.ours.get("id", "")) in columns:
+            keys = (str(column_path(columns[own_id], root)[0]),)
+            reader.given = replace(self._given, schema=ignoring(str(self._given.schema), keys))
+        # An answer may repeat its input, and then that is still the input.
+        others = [name for name in table.roles.parts if name not in columns and folded(name) not in SYSTEM]
+        has_input = others or self._given.attach or table.text_column(answer_fields(self._given.schema))
+        table.take_out(columns.keys() - {own_id, None if has_input else table.roles.ours.get("prompt")})
         self._problems.notice(
-            f"{self._reader.source}: the gold is the columns {some(columns, 12)}, which the schema names"
+            f"{reader.source}: the gold is the columns {some(list(columns), 12)}, which the schema names"
         )
 
-    def _made(self) -> Iterator[tuple[TaskRecord, MadeTask]]:
-        for draft in self._drafts:
-            if draft.place and (draft.gold or self._given.gold is None):
-                try:
-                    made = self._reader.make(draft)
-                except ValueError as error:
-                    self._refuse(error, draft.place)
-                    continue
-                if check_task(made.task, draft.place, self._problems):
-                    yield draft, made
+    def _made(self, drafts: Iterable[TaskRecord]) -> Iterator[tuple[TaskRecord, MadeTask]]:
+        for draft in drafts:
+            try:
+                yield draft, self._reader.make(draft)
+            except ValueError as error:
+                self._refuse(error, draft.place)
+
+    def _giving_away(self, name: str, tasks: Sequence[tuple[TaskRecord, MadeTask]]) -> bool:
+        """Whether a column holds the gold of half the tasks. One that lists every possible answer gives none away."""
+        pairs = [(draft.cells.get(name), made.task.gold) for draft, made in tasks if made.task.gold]
+        some_golds = list(dict.fromkeys(gold for _, gold in pairs))[:2]
+        held = [
+            holds(cell, gold) and not any(holds(cell, one) for one in some_golds if one != gold) for cell, gold in pairs
+        ]
+        return bool(held) and 2 * sum(held) >= len(held)
+
+    def _without_gold_sent(self, tasks: list[tuple[TaskRecord, MadeTask]]) -> list[tuple[TaskRecord, MadeTask]]:
+        """A file for training may hold each task once more as a trainer renders it, with the answer."""
+        table, named = self._table, self._reader.template.columns if self._reader.template else []
+        for name in dict.fromkeys([*table.asking(), *(name for _, made in tasks for name in made.sent)]):
+            if not self._giving_away(name, tasks):
+                continue
+            others = [one for one in table.roles.parts if one != name and folded(one) not in SYSTEM]
+            is_copy = all(data_in(draft.cells.get(name)) == data_in(made.task.gold) for draft, made in tasks)
+            if name not in named and table.repeats(name, others):
+                table.take_out([name])
+                self._problems.notice(f"the column {name!r} repeats the task with its gold, and is left out")
+                tasks = list(self._made(draft for draft, _ in tasks))
+            elif not any(name in made.sent for _, made in tasks):
+                continue
+            elif is_copy and (named or others):
+                self._refuse_gold(name)
+            elif named or (not others and (is_copy or folded(name) == "prompt")):
+                self._problems.notice(f"the column {name!r} holds the gold, and is sent as it is")
+            else:
+                remedy = f"Take it out of that column, or give a --prompt, which may name {{{name}}} if that is meant"
+                self._problems.refuse(f"the prompt would show the model the gold in {name!r}", remedy=remedy)
+        return tasks
 
     def _ids(self, tasks: Sequence[tuple[TaskRecord, MadeTask]]) -> Iterator[str]:
         """The user's own, or a hash of what is asked. Tasks that ask the same are told apart by their other columns."""
@@ -243,19 +255,15 @@ class TaskList:
     def _say_what_is_sent(self, tasks: Sequence[tuple[TaskRecord, MadeTask]]) -> None:
         template, has_gold = self._reader.template, any(made.task.gold for _, made in tasks)
         named = template.columns if template else []
-        parts = named or [name for _, made in tasks[:1] if len(made.sent) > 1 for name in made.sent]
-        for name in parts if has_gold else ():
-            if all(data_in(draft.cells.get(name)) == (data_in(made.task.gold) or False) for draft, made in tasks):
-                self._refuse_gold(name)
         for draft, made in tasks:
             if has_gold and not made.task.gold:
                 self._problems.notice("a task has no gold, unlike others, so only its schema is checked", draft.place)
-            if named and all(_is_blank(draft.cells.get(name)) for name in named) and not draft.documents:
+            if named and all(is_blank(draft.cells.get(name)) for name in named) and not draft.documents:
                 self._problems.notice("a task has nothing in the columns that the prompt names", draft.place)
             if self._given.attach and not any(draft.documents.values()):
                 self._problems.notice(f"a task has no document in {some(list(self._given.attach))}", draft.place)
         for name in dict.fromkeys(
-            name for draft, made in tasks for name in made.unused if not _is_blank(draft.cells[name])
+            name for draft, made in tasks for name in made.unused if not is_blank(draft.cells[name])
         ):
             self._unsent.notice("these columns are not sent to the model", case=repr(name))
         joined = dict.fromkeys(tuple(made.sent) for draft, made in tasks if len(made.sent) > 1 and not draft.chat)
@@ -272,9 +280,9 @@ class TaskList:
         if not self._drafts:
             return []
         self._check_columns()
-        self._find_columns()
-        if given.prompt is not None:
-            self._set_template(given.prompt, is_folder)
+        names = self._table.names
+        self._table.find_id(given.attach)
+        self._find_gold()
         self._check_gold()
         if given.gold is not None:
             try:
@@ -283,7 +291,15 @@ class TaskList:
                 self._problems.refuse(str(error))
         elif not (reader.has_gold or given.no_gold or given.is_earlier):
             self._gold_in_cells()
-        tasks = list(self._made())
+        self._find_text()
+        if given.prompt is not None:
+            self._set_template(given.prompt, names, is_folder)
+        tasks = list(self._made(one for one in self._drafts if one.place and (one.gold or given.gold is None)))
+        tasks = [
+            (draft, made)
+            for draft, made in (tasks if given.is_earlier else self._without_gold_sent(tasks))
+            if check_task(made.task, draft.place, self._problems, reader.gold_column(draft))
+        ]
         named = [
             NamedTask(made.task, name, draft.place) for (draft, made), name in zip(tasks, self._ids(tasks), strict=True)
         ]

@@ -94,8 +94,6 @@ class TaskReader:
         """What a model is sent, the same less any template, and the columns that are sent."""
         documents = [part for parts in draft.documents.values() for part in parts]
         if draft.chat:
-            if self.template:
-                raise ValueError("the task is a conversation, which is sent as it is; leave out --prompt")
             chat = draft.chat.holding(documents) if is_sent else draft.chat
             return chat, chat, draft.spoken
         with_tools, (prompt, used) = draft.cell("tools") is not None, self._own_prompt(draft)
@@ -143,12 +141,15 @@ class TaskReader:
 
     def _check_no_gold(self, draft: TaskRecord, unused: Sequence[str], schema: str | None) -> None:
         if not (self.has_gold or self.given.no_gold):
-            likely = [name for name in unused if data_in(draft.cells[name]) is not None]
-            if self.given.is_earlier:
-                likely = [name for name in likely if may_be_gold(name, draft.cells[name], answer_fields(schema))]
-            if likely:
-                names = some(list(map(repr, likely)))
-                raise ValueError(f"the task has no gold, and JSON in {names} that is not used; {_OTHER_GOLD}")
+            filled = {name: cell for name in unused if (cell := draft.cells[name]) not in (None, "")}
+            data = [name for name, cell in filled.items() if data_in(cell) is not None]
+            named = [name for name, cell in filled.items() if may_be_gold(name, cell, answer_fields(schema))]
+            if likely := [name for name in data if name in named] if self.given.is_earlier else data + named:
+                names = some(list(map(repr, dict.fromkeys(likely))))
+                raise ValueError(
+                    f"the task has no gold, and may have some in {names}, which is not used; name the column of the "
+                    "right answers with --gold-column, give them as --gold, or pass --no-gold if there are none"
+                )
         if schema is None and draft.cell("tools") is None:
             raise ValueError(
                 "a task needs a schema, gold or both; give --schema or --gold, or name one of the columns "

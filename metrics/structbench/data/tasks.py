@@ -16,7 +16,7 @@ from ..scoring.core.values import ABSENT, is_null
 from ..scoring.parse.extract import json_spans
 from ..scoring.parse.reasoning import without_reasoning
 from .asked import GIVEN, MESSAGES, NO_PROMPT
-from .attachments import Message, by_content
+from .attachments import Message, attachments_in, by_content
 from .chats import Chat, flat_turns, read_chat, text_of, turns_in
 from .checks import check_task
 from .gold import gold_json
@@ -133,8 +133,8 @@ def task(
 
     `prompt` is text or chat messages. A last turn of the assistant is never sent, and is the gold unless `gold` is
     given. `schema` and `gold` are Pydantic classes and instances, dicts or JSON text. An instance as gold brings its
-    own schema. With `tools`, gold is a list of `name` and `arguments`. The id is by default a hash of the prompt and
-    the tools. Raises InputError if no reply to the task could be scored.
+    own schema. With `tools`, gold is a list of `name` and `arguments`. The id is by default a hash of the task.
+    Raises InputError if no reply to the task could be scored.
     """
     if schema is None and tools is None and hasattr(gold, "model_json_schema"):
         schema = type(gold)
@@ -151,7 +151,8 @@ def task(
     except (ValueError, InputError) as error:
         raise BadTaskError(*map(str, error.args)) from None
     problems.log_notices()
-    # With no prompt, nothing else tells tasks apart.
-    beside = (made.schema if tools is not None else None,) if prompt else (made.schema, made.gold)
     made = made if prompt or tools is not None else replace(made, prompt="")
-    return made.row(content_id(chat, *beside) if id is None else str(id), subset, "own")
+    # Stored replies name their rows by these ids, so what is hashed must not change.
+    asked = content_id(chat) if attachments_in(chat.messages) else made.prompt
+    digest = hashlib.sha256(ascii((asked, made.schema, made.gold)).encode()).hexdigest()
+    return made.row(f"task-{digest[:16]}" if id is None else str(id), subset, "own")

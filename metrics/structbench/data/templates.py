@@ -46,9 +46,12 @@ class Template:
         # The columns that it holds.
         self.columns = [name for name in self._held if name in names and name != "schema"]
 
-    def check(self, problems: Problems) -> None:
-        """Braces that hold no column stay as they are, unless they seem to be meant for one."""
-        spare = {folded(name): name for name in (*self._names, "schema") if name not in self._held}
+    def check(self, problems: Problems, offered: Collection[str]) -> None:
+        """Braces that hold no column stay as they are, unless they seem to be meant for one that is `offered`."""
+        for name in (name for name in (*self.columns, "schema") if f"{{{{{name}}}}}" in self.text):
+            remedy = "For the value alone, write single braces"
+            problems.notice("the prompt keeps the outer braces of these", remedy=remedy, case=f"{{{{{name}}}}}")
+        spare = {folded(name): name for name in (*offered, "schema") if name not in self._held}
         for name in (name for name in self._held if name not in (*self._names, "schema")):
             if not _LIKE_A_NAME.fullmatch(name) and (folded(name) not in spare or '"' in name):
                 continue
@@ -57,7 +60,7 @@ class Template:
                     f"the prompt holds {{{name}}}, which is no column", remedy=f"Write {{{spare[near[0]]}}}"
                 )
             else:
-                remedy = f"The columns are {some(list(self._names), 12)}"
+                remedy = f"The columns are {some(list(offered), 12)}"
                 problems.notice("these name no column, and stay in the prompt", remedy=remedy, case=f"{{{name}}}")
 
     def filled(self, cells: Mapping[str, object], schema: str | None) -> str:

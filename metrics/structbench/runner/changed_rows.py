@@ -7,7 +7,7 @@ id alone does not tell.
 import hashlib
 import json
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -21,10 +21,13 @@ from ..files.records import Readable, Record, read_records
 from ..replies.columns import ColumnChoice
 from ..replies.selection import Selection
 from ..scoring.core.rows import Row, is_own
+from ..scoring.core.wording import some
 from .calls import requests_for
 from .settings import Settings
 
 log = logging.getLogger("structbench")
+
+GOLD_HASH = "gold_sha256"
 
 
 class Asked(NamedTuple):
@@ -119,7 +122,31 @@ def _by_prompt(questions: Sequence[Asked], run: Record, dataset: Dataset, pairin
             pairing.changed.discard(one)
 
 
-def pair(records: Iterable[Record], dataset: Dataset) -> Pairing:
+def gold_hash(row: Row, dataset: Dataset) -> Record:
+    """What a line keeps of gold that only its position joins to the task."""
+    if not any(one.has_gold_by_position for one in dataset.lists):
+        return {}
+    gold = json.dumps(json.loads(row["gold"]), sort_keys=True)
+    return {GOLD_HASH: hashlib.sha256(gold.encode()).hexdigest()[:16]}
+
+
+def _check_gold_order(records: Sequence[Record], pairing: Pairing, dataset: Dataset) -> None:
+    """Corrected gold is new. Gold that has gone to other tasks shows that only one side was reordered."""
+    answered = (one for one in records if one.get(GOLD_HASH) and Asked.of(one) in pairing.rows)
+    then = {pairing.rows[Asked.of(one)]["id"]: one[GOLD_HASH] for one in answered}
+    rows = _chosen(dataset, Settings.among(records[0]["run"])) if then else []
+    now = {row["id"]: gold_hash(row, dataset).get(GOLD_HASH) for row in rows}
+    changed = [name for name in then if now.get(name) not in (None, then[name])]
+    uses, elsewhere = Counter(now.values()), {gold for name, gold in now.items() if gold != then.get(name)}
+    moved = [name for name in changed if uses[then[name]] == 1 and then[name] in elsewhere]
+    if len(moved) > 1 or (changed and Counter(map(then.get, changed)) == Counter(map(now.get, changed))):
+        raise InputError(
+            f"the gold is joined to {dataset.name} by position, and since this run it has changed places among the "
+            f"tasks, such as {some(moved or changed, 2)}; put both in the order that they had, or give both a column of ids"
+        )
+
+
+def pair(records: Sequence[Record], dataset: Dataset) -> Pairing:
     """Of the lines of a run's file. Gold may have changed."""
     runs: dict[tuple[str, object], tuple[Record, dict[Asked, None]]] = {}
     for record in records:
@@ -131,6 +158,7 @@ def pair(records: Iterable[Record], dataset: Dataset) -> Pairing:
     for run, questions in runs.values():
         if "requests_sha256" not in run and not questions.keys() <= pairing.rows.keys():
             _by_prompt(list(questions), run, dataset, pairing)
+    _check_gold_order(records, pairing, dataset)
     return pairing
 
 
@@ -159,7 +187,9 @@ def paired(runs: Sequence[Readable], selection: Selection, choice: ColumnChoice)
             )
             if is_ours and (question := Asked.of(record)) not in places:
                 places[question] = f"{path}, {place}"
-                records.append({"id": question.id, "request_sha256": question.fingerprint, "run": run})
+                records.append(
+                    {key: record[key] for key in ("id", "request_sha256", GOLD_HASH, "run") if key in record}
+                )
     pairing = _pair_as_asked(records, dataset)
     answered = {row["id"] for row in pairing.rows.values()}
     for one in (one for one in places if one in pairing.changed and one.id not in answered):

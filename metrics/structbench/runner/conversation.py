@@ -8,7 +8,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from itertools import product, takewhile
 from typing import NoReturn
 
@@ -22,9 +22,8 @@ from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError
 from ..providers.function import Caller
 from ..results.prices import Prices
-from ..scoring.core.reply import Usage
-from ..scoring.parse.messages import read_usage
 from . import delivery
+from .changed_rows import gold_hash
 from .max_tokens import Lowering
 from .notices import texts_of
 from .plan import Plan
@@ -94,7 +93,7 @@ class Conversations:
             outcome = outcome._replace(reply=outcome.reply._replace(usage=usage))
             if usage.prompt_tokens and _was_cut(body, usage.prompt_tokens):
                 self._cut.append(name)
-        self._file.append(*job, outcome, how)
+        self._file.append(*job, outcome, how | gold_hash(job[0].row, self._plan.dataset))
 
     def _ask_server(self, endpoint: Endpoint, _: Request, body: Body) -> tuple[Completion, Record]:
         send = partial(delivery.chat, endpoint)
@@ -171,9 +170,6 @@ class Conversations:
 
     def _log_totals(self) -> None:
         saved = [record for turns in self._file.turns.values() for record in turns]
-        usage = reduce(Usage.plus, (read_usage(record.get("usage")) for record in saved), Usage(0, 0))
-        if usage.prompt_tokens or usage.completion_tokens:
-            log.info(f"Tokens: {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out.")
         if lowered := [record["max_tokens"] for record in saved if "max_tokens" in record]:
             log.warning(
                 f"The server refused a max_tokens of {self._settings.max_tokens:,}, which the longest gold may need. "

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..data.dataset import Dataset
+from ..data.tasks import is_content_id
 from ..scoring.core.rows import Row
 from .changed_rows import numbered
 from .max_tokens import LEAST, most_sent
@@ -42,7 +43,9 @@ def default_name(
         return Path(f"{stem}-{digest.hexdigest()[:8]}.jsonl")
 
     rows, fingerprints = [request.row for request in requests], [request.fingerprint for request in requests]
-    sent = [{**one.row, "schema": one.body.get("response_format")} for one in requests]
+    # The ids that `structbench.task` makes change with gold.
+    names = ["" if is_content_id(row["id"]) else row["id"] for row in rows]
+    sent = [{"id": name, "schema": one.body.get("response_format")} for name, one in zip(names, requests, strict=True)]
     listings = sorted(listed(sent)), listed(rows), listed(numbered(rows))
     for path in (name(max_tokens, listing) for max_tokens in (cap or LEAST, LEAST) for listing in listings):
         if path.exists() and not (cap and cap < most_sent(read_run(path, warn=False))):

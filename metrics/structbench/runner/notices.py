@@ -53,9 +53,11 @@ def say_problems(plan: Plan) -> list[str]:
             collected[0].notice("the function gets no column that may hold gold", remedy=remedy, case=repr(name))
     else:
         collected.append(unsent := plan.dataset.unsent)
+        takes_prompt = any(not one.has_chats for one in plan.dataset.lists)
+        remedy = "Put {schema} in --prompt" if takes_prompt else "Quote it in the tasks"
+        remedy += ", or add --constrained or --tools answer"
         for request in plan.requests.values():
             if (row := request.row)["schema"] and is_own(row) and not _shows_schema(request, plan.settings):
-                remedy = "Put {schema} in --prompt, or add --constrained or --tools answer"
                 unsent.notice("the model will never see the schema", f"task {row['id']}", remedy)
     lines = [line for problems in collected for line in problems.notices()]
     for problems in collected:

@@ -1,5 +1,6 @@
 """What a run will ask, of which server, and where it will save the replies. Planning sends and writes nothing."""
 
+import hashlib
 import json
 import logging
 import os
@@ -12,6 +13,7 @@ from ..data.built_in import QUICK, UPSTREAM
 from ..data.dataset import Dataset, Source
 from ..data.field_options import given_rules, remembered_rules
 from ..data.given import IN_MEMORY
+from ..data.importing import source_file
 from ..data.inputs import TaskInputs
 from ..data.schemas import for_model
 from ..errors import InputError
@@ -49,6 +51,8 @@ class Plan:
     out: Path
     # Whether `max_tokens` is ours, and not the user's.
     may_lower: bool
+    # By flag, the file that the prompt or the schema came from, and its hash.
+    read_from: dict[str, list[str]]
 
     def take_up(self) -> RunFile:
         """The run's file, with the replies that it holds already. Raises InputError if those are of another run."""
@@ -67,6 +71,7 @@ class Plan:
 
     def remembered(self, file: RunFile) -> Record:
         kept = {"dataset": self.dataset.name, **self.dataset.given.stored(), **self.field_rules.stored()}
+        kept |= {"read_from": self.read_from} if self.read_from else {}
         if self.dataset.name == IN_MEMORY:
             rows = (*(request.row for request in self.requests.values()), *file.pairing.rows.values())
             kept[ROWS] = list({row["id"]: row for row in rows}.values())
@@ -75,6 +80,24 @@ class Plan:
 
 def _as_sent(schema: str | None) -> object:
     return schema and for_model(json.loads(schema))
+
+
+def _file_hash(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+
+
+def _read_from(options: RunOptions, run: Record) -> dict[str, list[str]]:
+    """A run keeps what these files held, and not their paths alone. So it says if one has been edited since."""
+    files = {"--prompt-file": options.get("prompt_file"), "--schema": source_file(options.get("schema"))}
+    anew = {"--prompt-file": files["--prompt-file"] or options.get("prompt"), "--schema": options.get("schema")}
+    kept = {flag: file for flag, file in run.get("read_from", {}).items() if anew.get(flag) is None}
+    for flag, (path, digest) in kept.items():
+        if os.path.isfile(path) and _file_hash(path) != digest:
+            log.warning(
+                f"{path} has been edited, and the run goes on with what it held before. To use it, pass {flag}."
+            )
+    paths = {flag: os.path.abspath(os.path.expanduser(file)) for flag, file in files.items() if file}
+    return kept | {flag: [path, _file_hash(path)] for flag, path in paths.items() if os.path.isfile(path)}
 
 
 def _base_url(model: str, connection: Connection) -> str | None:
@@ -127,7 +150,7 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     def requests_under(settings: Settings) -> Sequence[Request]:
         return requests_for(settings, source, rows) if settings.code else build_requests(settings, source, rows=rows)
 
-    anew = [ROWS, *given.stored(), *field_rules.stored()]
+    anew = [ROWS, "read_from", *given.stored(), *field_rules.stored()]
     run = whole_run(out, stored, anew) if out else {}
     # The tasks are read a second time if the file that they lead to remembers more about them.
     dataset = list(dataset) if isinstance(dataset, Iterator) and not out else dataset
@@ -155,5 +178,6 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
         field_rules=remembered_rules(field_rules, run, out),
         base_url=base_url,
         out=out,
+        read_from=_read_from(options, run),
         may_lower=not cap and "max_tokens" not in settings.extra_body,
     )

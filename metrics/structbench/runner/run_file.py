@@ -25,7 +25,7 @@ from ..scoring.core.reply import Reply
 from ..scoring.parse.messages import read_call
 from ..scoring.parse.responses import as_message
 from .calls import requests_for
-from .changed_rows import Asked, Pairing, pair
+from .changed_rows import Asked, Pairing, gold_hash, pair
 from .requests import Request
 from .settings import Settings
 
@@ -177,6 +177,7 @@ class RunFile:
             if row["id"] != record["id"]:
                 run = {name: value for name, value in record["run"].items() if name != "requests_sha256"}
                 record = record | {"id": row["id"], "request_sha256": hashes[row["id"]], "run": run}
+            record = record | gold_hash(row, dataset)
             if _is_settled(record):
                 if record.get("turn", 0) == len(turns := self.turns.setdefault((row["id"], record["sample"]), [])):
                     turns.append(record)
@@ -203,7 +204,7 @@ class RunFile:
         return json.dumps(record | {"run": record["run"] if run == record["run"] else run}) + "\n"
 
     def append(self, request: Request, sample: int, outcome: Completion | ApiError, how: Record) -> None:
-        """`how` says what was sent otherwise than the settings have it."""
+        """`how` holds more fields, such as what was sent otherwise than the settings have it."""
         turns = self.turns.setdefault(key := (request.row["id"], sample), [])
         given = {"turn": len(turns) or None, **_outcome_fields(request, outcome), **how}
         fields = {name: value for name, value in given.items() if value is not None or name == "prediction"}
