@@ -6,15 +6,19 @@ import random
 import zipfile
 from pathlib import Path
 
+import datasets
 import numpy
 import openpyxl
 import pandas
+import pydantic
 import pytest
 
 import structbench
 from structbench import InputError
+from structbench.data.literals import parsed
 from structbench.files import workbooks
 from structbench.files.records import read_records
+from structbench.scoring.core.values import ABSENT
 from tests.support.command import run
 
 NUMBER, INTEGER, TEXT, TRUTH = ({"type": name} for name in ("number", "integer", "string", "boolean"))
@@ -65,6 +69,15 @@ def column(cells, kind, write=sheet):
         (["2024-03-05 14:30", "2/13/2024 2:30 PM"], MOMENT, ["2024-03-05T14:30:00", "2024-02-13T14:30:00"]),
         (['["a"]', "['a', 'b']"], {"type": "array"}, [["a"], ["a", "b"]]),
         (["1", "", "null"], {"anyOf": [INTEGER, {"type": "null"}]}, [1, None, None]),
+        (
+            ["['x' 'y']", "[ 1.  -2.5]", "[{'a': 1}\n {'a': 2}]"],
+            {"type": "array"},
+            [["x", "y"], [1, -2.5], [{"a": 1}, {"a": 2}]],
+        ),
+        (["3/15/29", "3/15/69"], DATE, ["2029-03-15", "1969-03-15"]),
+        (["1.200 €", "80,50 €"], NUMBER, [1200, 80.5]),
+        (["$3.459", "$3.50"], NUMBER, [3.459, 3.5]),
+        (["1.0", "2.0"], TEXT, ["1.0", "2.0"]),
         (["1", "low"], {"enum": [1, 2, "low"]}, [1, "low"]),
         (['{"x-any": ["a", "b"]}'], TEXT, [{"x-any": ["a", "b"]}]),
     ],
@@ -89,6 +102,9 @@ def test_a_workbooks_own_types_are_kept_or_made_text():
         ("1.000", INTEGER, "1 or 1000"),
         ("01/02/2024", DATE, "2024-01-02 or 2024-02-01"),
         ("45366", DATE, "a count of days"),
+        ("3/15/55", DATE, "1955-03-15 or 2055-03-15"),
+        ("15.03.30", DATE, "1930-03-15 or 2030-03-15"),
+        ("1.200 €", NUMBER, "1.2 or 1200"),
         ("19%", NUMBER, "percentage"),
         ("a; b", {"type": "array"}, "as JSON"),
     ],
@@ -96,6 +112,76 @@ def test_a_workbooks_own_types_are_kept_or_made_text():
 def test_an_ambiguous_cell_is_named(cell, kind, said):
     with pytest.raises(InputError, match=f"g.csv, line 2: the cell .*{cell}.* 'x' .*{said}"):
         column([cell], kind)
+
+
+def scores(answers, gold, kind):
+    records, schema = [{"id": 1, "x": one} for one in answers], kind and {"properties": {"x": kind}}
+    return [one.value for one in structbench.score_files(records, gold=gold, schema=schema).records()]
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "kind", "right", "wrong"),
+    [
+        (datetime.time(9, 30), "hh:mm", TEXT, "09:30", "09:31"),
+        (datetime.time(9, 30), "hh:mm", TEXT | {"format": "time"}, "09:30:00", "09:31:00"),
+        (0.19, "0%", TEXT, "19%", "0.19%"),
+        (0.19, "0%", None, 0.19, 1.9),
+        (19, '0"%"', NUMBER, 19, 0.19),
+        (1.1, "0.00", TEXT, "1.10", "1.11"),
+        (1.125, "0.00", NUMBER, 1.125, 1.13),
+        (12345678, "00000\\-0000", TEXT, "01234-5678", "12345678"),
+    ],
+)
+def test_a_workbooks_cell_is_read_as_it_is_shown(value, form, kind, right, wrong):
+    gold = book(["id", "x"], [1, value], change=lambda sheet: setattr(sheet["B2"], "number_format", form))
+    assert scores([right, wrong], gold, kind) == [1, 0]
+
+
+def test_what_a_spreadsheet_or_pandas_made_of_a_number_is_undone_or_named():
+    with pytest.raises(InputError, match=r'row 2: the cell "19%".*percentage'):
+        scores([19], book(["id", "x"], [1, 0.19], change=lambda one: setattr(one["B2"], "number_format", "0%")), NUMBER)
+    with pytest.raises(InputError, match=r"line 2: the cell 4.00638E\+12 .* has lost digits"):
+        column(["4.00638E+12"], TEXT)
+    floated = sheet(["id", "x"], [1, "10115.0"])
+    assert scores(["10115", "10116"], floated, TEXT) == [1, 0]
+    results = structbench.score_files(floated, gold={1: {"x": "10115"}}, schema={"properties": {"x": TEXT}})
+    assert results.summary()["score"] == 1
+
+
+def test_any_list_comes_back_from_numpys_text():
+    rng = random.Random(0)
+    for _ in range(200):
+        words = ["".join(rng.choices("ab '\",[]\\\n:é", k=rng.randrange(9))) for _ in range(rng.randrange(30))]
+        assert parsed(str(numpy.array(words, dtype=object)), python=True) == words == parsed(repr(words), python=True)
+        assert parsed(repr({"a": numpy.array(words, dtype=object)}), python=True) == {"a": words}
+    for text in ("['a' 'b', 'c']", "{'a': 'b' 'c'}", "'a' 'b'", "1,200.50", str(numpy.arange(2000)), "['a'", "]"):
+        assert parsed(text, python=True) is ABSENT
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_class_label_is_its_name_unless_the_field_is_a_number(is_saved):
+    label = datasets.ClassLabel(names=["invoice", "receipt"])
+    for feature, cell, kind, right, wrong in (
+        (label, 1, TEXT, "receipt", "1"),
+        (label, 1, INTEGER, 1, 0),
+        ([{"k": label}], [{"k": 1}], None, [{"k": "receipt"}], [{"k": "invoice"}]),
+    ):
+        features = datasets.Features({"id": datasets.Value("int64"), "x": feature})
+        gold = datasets.Dataset.from_list([{"id": 1, "x": cell}], features=features)
+        gold.to_parquet("g.parquet")
+        assert scores([right, wrong], "g.parquet" if is_saved else gold, kind) == [1, 0]
+
+
+def test_headers_differ_by_their_vowel_signs_and_may_be_a_classs_own_names():
+    assert gold_of(sheet(["id", "दान", "Cafe\u0301"], [1, "a", "b"]), {"दिन": TEXT, "café": TEXT}) == [
+        {"दान": "a", "café": "b"}
+    ]
+
+    class Bill(pydantic.BaseModel):
+        total: float = pydantic.Field(alias="totalAmount")
+
+    gold = sheet(["id", "total"], [1, "1,200.50"])
+    assert structbench.score_files([{"id": 1, "totalAmount": 1200.5}], gold=gold, schema=Bill).summary()["score"] == 1
 
 
 def test_a_point_before_three_digits_is_in_doubt_between_semicolons():

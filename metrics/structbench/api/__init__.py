@@ -14,7 +14,7 @@ from ..files.memory import Held
 from ..files.paths import PathLike, Replies, as_readables, input_files, optional_path, shown_paths
 from ..files.records import Readable
 from ..replies.answers import Answers
-from ..replies.apart import with_gold
+from ..replies.apart import with_gold, with_schema
 from ..replies.matching import Matched
 from ..replies.models import check_files, file_model, shard_group
 from ..replies.prediction import NoReplies
@@ -34,10 +34,13 @@ log = logging.getLogger("structbench")
 
 @contextmanager
 def _opened(names: Sequence[Readable], settings: FileSettings) -> Iterator[tuple[list[Readable], Answers | None]]:
-    """The files that the names stand for, and their reader if gold is given apart. A run's file has its own tasks."""
-    answers = None if settings.given.gold is None else Answers(settings.columns)
+    """The files that the names stand for, and their reader if they may be bare answers. A run has its own tasks."""
+    given = settings.given
+    is_alone = given.no_gold and given.schema and settings.dataset is None
+    answers = Answers(settings.columns) if is_alone or given.gold is not None else None
     with input_files(names, answers.is_folder if answers else None) as files:
-        yield files, None if answers and is_run(files[0]) else answers
+        is_other = answers and (is_run(files[0]) or (is_alone and not answers.are_bare(files[0])))
+        yield files, None if is_other else answers
 
 
 def _check_price(results: Results, settings: FileSettings) -> None:
@@ -75,12 +78,12 @@ def score_files(
             inputs = settings.inputs(found, settings.wanted, target)
             results = open_stored(names, found, settings, alone=True)
         else:
-            selection, choice, scoring = settings.select([] if answers else found)
+            selection, choice, scoring = settings.select([] if answers and not are_stored(found) else found)
             inputs = settings.inputs(found, selection, target, evaluation)
             check_files(names, choice, answers)
             if engine == "ray":
                 if answers or isinstance(found[0], Held):
-                    what = "--gold" if answers else "replies in memory"
+                    what = "--gold or bare answers" if answers else "replies in memory"
                     raise InputError(f"--engine ray does not take {what}; use the local engine, with --workers")
                 require_extra("ray", "ray")
                 if options.get("judge") or as_structeval:
@@ -90,7 +93,9 @@ def score_files(
                 results = score_on_ray(RayJob(shown_paths(found), choice, selection, scoring), target, ray_address)
                 target = None
             else:
-                if answers:
+                if answers and settings.given.no_gold:
+                    matched = with_schema(answers.read(found), answers, selection)
+                elif answers:
                     matched = with_gold(answers.read(found), names, answers, selection)
                 else:
                     matched = Matched(read_predictions(found, choice), selection)

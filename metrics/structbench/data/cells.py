@@ -232,10 +232,10 @@ def _is_hollow(value: object) -> bool:
     return all(map(_is_hollow, value.values())) if isinstance(value, dict) else is_empty(value)
 
 
-def _below(like: Any, step: str | int) -> object:
-    with suppress(LookupError, TypeError):
-        return like if like is ABSENT else None if isinstance(like, str) else like[step]
-    return None
+def _below(like: object, step: str | int) -> object:
+    if isinstance(like, list):
+        return like[step] if isinstance(step, int) and step < len(like) else None
+    return like.get(step) if isinstance(like, dict) else like if like is ABSENT else None
 
 
 @lru_cache(maxsize=256)

@@ -4,12 +4,13 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.memory import Held
 from ..files.records import Record, folded, match_columns
 from ..scoring.core.objects import json_text, restored_json
 from ..scoring.core.values import ABSENT, is_null
@@ -17,7 +18,7 @@ from ..scoring.core.wording import some
 from ..scoring.schema.view import Place, view_of
 from .cells import Table, column_path, unpadded
 from .inputs import TaskInputs
-from .joining import Join, ids_of, join
+from .joining import Join, ids_of, is_key, join
 from .listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
 from .literals import parsed
 from .problems import Problems
@@ -66,30 +67,33 @@ def without_ids(record: Record, ids: Collection[str], root: Place) -> Record:
     return kept
 
 
-def _holds(cell: object, kinds: type | tuple[type, ...]) -> bool:
-    return isinstance(parsed(cell, python=True) if isinstance(cell, str) else cell, kinds)
+def _data(cell: object) -> object:
+    return parsed(cell, python=True) if isinstance(cell, str) else cell
 
 
-def _gold_column(listing: Listing, chosen: str | None, root: Place) -> str | None:
-    """None where the records are the answers themselves."""
+def _gold_columns(listing: Listing, chosen: str | None, root: Place) -> list[str]:
+    """Those that may hold the gold. With none, the records are the answers themselves."""
     columns, first = listing.columns, listing.items[0].record
     if chosen:
         if found := match_columns(columns, {"gold": [chosen]}).get("gold"):
-            return found
+            return [found]
         raise InputError(f"{listing.name} has no column {chosen!r}, only {some(columns, 8)}; correct --gold-column")
     others = [name for name in columns if name not in usual_ids([name])]
-    unasked = [name for name in others if not is_field(name, root.keys)]
+    unasked = [name for name in others if not _is_asked(name, root)]
     # With a schema that names none of the columns, any may hold the answer.
     is_foreign = bool(root.keys or root.types - {"object"}) and unasked == others
-    found_all = [name for name in unasked if folded(name) in _GOLD_NAMES] or [
+    named = [name for name in unasked if folded(name) in _GOLD_NAMES]
+    found_all = [
+        name
+        for name in named
+        if unasked == others or any(isinstance(_data(item.record.get(name)), dict) for item in listing.items)
+    ] or [
         name
         for name in unasked
-        if (is_foreign and (_holds(first.get(name), (dict, list)) or not root.keys) and name != "schema")
-        or (folded(name) in _LIKELY_NAMES and not root.keys and _holds(first.get(name), dict))
+        if (is_foreign and (isinstance(_data(first.get(name)), dict | list) or not root.keys) and name != "schema")
+        or (folded(name) in _LIKELY_NAMES and not root.keys and isinstance(_data(first.get(name)), dict))
     ]
-    if len(found_all := [name for name in found_all if folded(name) in _LIKELY_NAMES] or found_all) > 1:
-        raise InputError(f"{listing.name}: {some(found_all)} could each be the gold; name one with --gold-column")
-    return next(iter(found_all), None)
+    return [name for name in found_all if folded(name) in _LIKELY_NAMES] or found_all
 
 
 def table_of(listing: Listing) -> Table | None:
@@ -110,19 +114,51 @@ class GoldSet:
         self.listing = read_listing(given.gold, [*root.keys, *filter(None, [given.gold_column])], gold=True)
         if not self.listing.items:
             raise InputError(f"{self.listing.name} holds no gold; give records, a table or a folder of NAME.json files")
-        self.column = _gold_column(self.listing, given.gold_column, root)
+        self._is_told, self._options = bool(given.gold_column), _gold_columns(self.listing, given.gold_column, root)
         self.table = table_of(self.listing)
-        values = (item.record.get(self.column) if self.column else item.value for item in self.listing.items)
-        answers = [parsed(value, python=True) if isinstance(value, str) else value for value in values]
-        self.has_lists = isinstance(answers[0], list)
-        # The names that an answer may have at its top.
-        self.fields = {*root.keys, *(str(name) for one in answers if isinstance(one, dict) for name in one)}
+        # Whether only its name says that a column is the gold. Until `settle`, the records are then the answers.
+        self.is_open = bool(self._options) and not (self._is_told or root.keys or root.types - {"object"})
+        self._take([] if self.is_open else self._options)
         chosen = match_columns(self.listing.columns, {"id": [given.id_column] if given.id_column else []})
-        ids = [*chosen.values(), *usual_ids(self.listing.columns)]
-        unique = [name for name in ids if len({*ids_of(self.listing, name), ""}) > len(self.listing.items)]
+        usual = sorted(usual_ids(self.listing.columns), key=lambda name: not self.column and _is_asked(name, root))
+        self._ids = [name for name in (*chosen.values(), *usual) if is_key(self.listing, name)]
         if self.listing.is_named:
-            unique = [name for name in unique if ids_of(self.listing, name) == ids_of(self.listing, None)]
-        self.id_column = next(iter(unique), None)
+            self._ids = [name for name in self._ids if ids_of(self.listing, name) == ids_of(self.listing, None)]
+        self.id_column = next(iter(self._ids), None)
+
+    def _answers(self, column: str | None) -> Iterator[object]:
+        return (_data(item.record.get(column) if column else item.value) for item in self.listing.items)
+
+    def _names(self, column: str | None) -> set[str]:
+        return {str(name) for one in self._answers(column) if isinstance(one, dict) for name in one}
+
+    def _take(self, options: list[str]) -> None:
+        if len(options) > 1:
+            raise InputError(
+                f"{self.listing.name}: {some(options)} could each be the gold; name one with --gold-column"
+            )
+        self.column = next(iter(options), None)
+        self.has_lists = isinstance(next(self._answers(next(iter(self._options), None))), list)
+        # The names that an answer may have at its top.
+        self.fields = {*self._root.keys, *self._names(self.column)}
+
+    def settle(self, answered: Collection[str]) -> None:
+        """`answered` holds the names at the top of most answers. They tell a column of gold from a field."""
+        if self.is_open:
+            inner = {name for column in self._options for name in self._names(column)}
+            names = {name for name in answered if name not in (*inner, *usual_ids([name]))}
+            shared = {column for column in self.listing.columns if any(is_field(name, [column]) for name in names)}
+            only_shared = shared and inner.isdisjoint(answered) and all(is_field(name, shared) for name in names)
+            self.is_open = False
+            self._take([] if only_shared or shared.intersection(self._options) else self._options)
+
+    def say_unscored(self, known: Collection[str | None], problems: Problems) -> None:
+        """Names the columns beside one that was guessed to be the gold, less those that the other side has too."""
+        for name in self.listing.columns if self.column and not self._is_told else ():
+            if name not in (self.column, "schema", *self._ids, *known):
+                said = f"{self.listing.name}: the gold is the column {self.column!r}, so these are not scored"
+                remedy = "" if self._root.keys else "If they are fields, give a --schema that names them"
+                problems.notice(said, remedy=remedy, case=name)
 
     def names(self) -> list[str]:
         """An id for each record, whatever it is joined to: its own, or else a hash of it."""
@@ -140,8 +176,9 @@ class GoldSet:
         root = self._root
         left = by.left if with_bare and by.left and (_is_asked(by.left, root) or by.left in self.fields) else None
         right = None if self.column or (by.is_found and by.right and _is_asked(by.right, root)) else by.right
-        own = None if self.column or not self.id_column or _is_asked(self.id_column, root) else self.id_column
-        return tuple(sorted({name for name in (left, right, own) if name}))
+        # Only a schema can say that a second id is no field.
+        own = [name for name in self._ids[: None if root.keys else 1] if not (self.column or _is_asked(name, root))]
+        return tuple(sorted({name for name in (left, right, *own) if name}))
 
     def golds(self, ids: tuple[str, ...]) -> "list[GoldRecord]":
         return [GoldRecord(self, item, ids) for item in self.listing.items]
@@ -202,10 +239,13 @@ def join_gold(
     """The gold of each of these tasks. With `by_stem` they are a folder's documents, and `id` holds each one's stem."""
     gold, root = GoldSet(given), schema_view(given.schema)
     items = [Item(f"{source}, {place}", record, record["id"] if by_stem else None) for place, record in records]
-    by = join(Listing(name=str(source), items=items), gold.listing, given.id_column, root.keys, problems)
+    tasks = Listing(name=str(source), items=items, index=source.index if isinstance(source, Held) else ())
+    gold.settle(())
+    by = join(tasks, gold.listing, given.id_column, root.keys, problems)
+    gold.say_unscored([by.right, *tasks.columns], problems)
     golds, taken = gold.golds(gold.ids(by)), set(by.partners)
     if taken != {None}:
-        for name, number in zip(ids_of(Listing(name="", items=items), by.left), by.partners, strict=True):
+        for name, number in zip(ids_of(tasks, by.left), by.partners, strict=True):
             if number is None:
                 problems.notice(f"these tasks have no gold in {gold.listing.name}, and are left out", case=name)
         for number, name in enumerate(ids_of(gold.listing, by.right)):

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ..errors import InputError
 from ..files.records import folded, match_columns
 from ..scoring.core.wording import some
-from .listings import Listing, is_field, usual_ids
+from .listings import ENDING, Listing, is_field, usual_ids
 from .problems import Problems
 
 _EXTENSION = re.compile(r"(?i)(?:\.(?:gold|pdf|png|jpe?g|gif|webp|tiff?|bmp|heic|txt|md|html?|xml|eml|docx?|json))+$")
@@ -25,11 +26,22 @@ def id_text(cell: object) -> str:
 
 def _steps(name: str) -> list[str]:
     """A path's folders and its stem."""
-    return re.split(r"[/\\]", _EXTENSION.sub("", re.sub(r"^(\d+)\.0$", r"\1", name)).removeprefix("./"))
+    return re.split(r"[/\\]", _EXTENSION.sub("", re.sub(r"^(\d+)\.0+$", r"\1", name)).removeprefix("./"))
 
 
 def _rough(name: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", folded(_steps(name)[-1]))
+
+
+def _is_same_path(name: str, other: str) -> bool:
+    """Whether one ends as the other does."""
+    return all(a == b for a, b in zip(_steps(name)[::-1], _steps(other)[::-1], strict=False))
+
+
+def _are_siblings(*names: str) -> bool:
+    """Whether they are files of two kinds, as scans/a.pdf and labels/a.json, in folders that no number tells apart."""
+    kinds = {found[0].lower() for name in names if (found := _EXTENSION.search(name))}
+    return len(kinds) == 2 and len({tuple(re.findall(r"\d+", "/".join(_steps(name)))) for name in names}) == 1
 
 
 class _Index:
@@ -45,16 +57,30 @@ class _Index:
         """The same id, or else those whose path ends as this one does, or else the files of its stem."""
         if name in self.numbers:
             return [name]
-        steps = _steps(name)
-        stems = self._by_stem.get(steps[-1], []) if name else []
-        ends = [other for other in stems if all(a == b for a, b in zip(steps[::-1], _steps(other)[::-1], strict=False))]
-        files = [other for other in stems if _EXTENSION.search(other) and _EXTENSION.search(name)]
-        return [other for other in ends if _steps(other) == steps] or ends or files
+        stems = self._by_stem.get(_steps(name)[-1], []) if name else []
+        ends = [other for other in stems if _is_same_path(name, other)]
+        whole = [other for other in ends if _steps(other) == _steps(name)]
+        return whole or ends or [other for other in stems if _are_siblings(name, other)]
 
 
 def ids_of(side: Listing, column: str | None) -> list[str]:
     """Without a column, the names of the items."""
     return [id_text(item.record.get(column) if column else item.name) for item in side.items]
+
+
+def is_key(side: Listing, column: str | None) -> bool:
+    """Whether each record has a value of its own there."""
+    return len({*ids_of(side, column), ""}) > len(side.items)
+
+
+def _less_ending(side: Listing, other: Listing) -> Listing:
+    """Less an ending that all of a side's names share, and that no id of the other side has."""
+    endings = {found[0] if (found := ENDING.search(item.name or "")) else "" for item in side.items}
+    if len(endings) != 1 or not (ending := endings.pop()):
+        return side
+    if any(ending in name for column in (None, *other.columns) for name in ids_of(other, column) if len(name) < 300):
+        return side
+    return replace(side, items=[item._replace(name=str(item.name).removesuffix(ending)) for item in side.items])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +92,13 @@ class Join:
     right: str | None = None
     # Whether one of those was found by its values, and so may be a field like any other.
     is_found: bool = False
+
+    @property
+    def is_shared(self) -> bool:
+        return folded(self.left) == folded(self.right)
+
+    def is_asked(self, fields: Collection[str]) -> bool:
+        return any(is_field(name, fields) for name in (self.left, self.right) if name)
 
 
 def _by_values(side: Listing, names: list[str]) -> str | None:
@@ -81,35 +114,49 @@ def _by_values(side: Listing, names: list[str]) -> str | None:
     return best if best and 2 * hits[best] >= min(len(names), len(side.items)) else None
 
 
+def _tried(left: Listing, right: Listing, a: str | None, b: str | None) -> Join:
+    index = _Index(ids_of(right, b))
+    partners = [index.numbers[met[0]] if (met := index.meeting(name)) else None for name in ids_of(left, a)]
+    return Join(partners=partners, left=a, right=b)
+
+
 def _columns(left: Listing, right: Listing, chosen: str | None, fields: Collection[str]) -> Join | None:
     """Which columns to join by. One is None for a side whose items have names, and the whole if there are no ids."""
-    sides = left, right
-    columns = [side.columns for side in sides]
-    named = [match_columns(names, {"id": [chosen]}).get("id") if chosen else None for names in columns]
+    sides, has_names = (left, right), left.is_named or right.is_named
+    named = [match_columns(side.columns, {"id": [chosen] if chosen else []}).get("id") for side in sides]
     if chosen and not any(named) and not (left.is_named and right.is_named):
         raise InputError(f"neither {left.name} nor {right.name} has the column {chosen!r}; correct --id-column")
-    usual = [usual_ids(names) for names in columns]
-    shared = [(a, b) for a in usual[0] for b in usual[1] if folded(a) == folded(b)]
-    if shared and not chosen and not (left.is_named or right.is_named):
-        return Join(partners=[], left=shared[0][0], right=shared[0][1])
-    # An id that one side alone has, and that the schema asks for, is a field.
     options: list[list[str | None]] = [
-        [None] * side.is_named + ([name] if name else [one for one in ids if not side.is_named or chosen])
-        for side, name, ids in zip(sides, named, usual, strict=True)
+        [None] * side.is_named + ([name] if name else [*usual_ids(side.columns)] * bool(chosen or not side.is_named))
+        for side, name in zip(sides, named, strict=True)
     ]
-    is_sure = bool(chosen) or left.is_named or right.is_named
-    best, most = None, -1
-    for a, b in ((a, b) for a in options[0] for b in options[1]):
-        index = _Index(ids_of(right, b))
-        hits = len({name for name in ids_of(left, a) if index.meeting(name)})
-        if hits > most and (hits or is_sure or not any(is_field(str(one), fields) for one in (a, b))):
-            best, most = Join(partners=[], left=a, right=b), hits
-    if most <= 0 and left.is_named and (column := _by_values(right, ids_of(left, None))):
+    is_sure, pairs = bool(chosen) or has_names, [(a, b) for a in options[0] for b in options[1]]
+    if not is_sure and pairs and all(is_field(str(b), fields) for _, b in pairs):
+        # A model may misread an id that is a field, so any other column that tells the records apart comes first.
+        pairs += [(a, a) for a in right.columns if a in left.columns and not is_field(a, fields) and is_key(right, a)]
+
+    def rank(by: Join) -> tuple[int, ...]:
+        hits, is_unique = len({*by.partners} - {None}), is_key(right, by.right)
+        return hits > 0, is_unique and not by.is_asked(fields), by.is_shared and not is_sure, is_unique, hits
+
+    # An id that one side alone has, and that the schema asks for, is a field.
+    tried = [_tried(left, right, a, b) for a, b in pairs]
+    tried = [by for by in tried if rank(by)[0] or is_sure or by.is_shared or not by.is_asked(fields)]
+    best = max(tried, key=rank, default=None)
+    # Of two shared ids, the second may be a field that is sometimes wrong. If the first is, it cannot join.
+    for first, other in pairwise(by for by in tried if all(rank(by))):
+        if any(b not in (a, None) for a, b in zip(first.partners, other.partners, strict=True)):
+            raise InputError(
+                f"{left.name} meets other records of {right.name} by {first.right!r} than by {other.right!r}; "
+                "name the one that says which task a record is for with --id-column"
+            )
+    most = rank(best)[-1] if best else 0
+    if not most and left.is_named and (column := _by_values(right, ids_of(left, None))):
         return Join(partners=[], right=column, is_found=True)
-    if most <= 0 and right.is_named and (column := _by_values(left, ids_of(right, None))):
+    if not most and right.is_named and (column := _by_values(left, ids_of(right, None))):
         return Join(partners=[], left=column, is_found=True)
     if best is None and is_sure:
-        lacking, names = (right.name, columns[1]) if options[0] else (left.name, columns[0])
+        lacking, names = (right.name, right.columns) if options[0] else (left.name, left.columns)
         raise InputError(
             f"{left.name} cannot be joined to {right.name}, since {lacking} has no ids among its columns "
             f"({some(names, 8)}); add a column of ids, and name it with --id-column"
@@ -124,11 +171,16 @@ def _by_position(left: Listing, right: Listing, problems: Problems) -> Join:
             f"{left.name} has {len(left.items):,} records and {right.name} has {len(right.items):,}, and they share "
             f"no id, so they cannot be joined; {remedy}"
         )
+    if left.index != right.index and set(left.index) == set(right.index):
+        raise InputError(
+            f"{left.name} and {right.name} have one index in two orders; call rename_axis('id') on both to join "
+            "by it, or reset_index(drop=True) to join by position"
+        )
     for column in set(left.columns).intersection(right.columns):
         ours, theirs = ids_of(left, column), ids_of(right, column)
-        is_key = _LIKE_AN_ID.search(folded(column)) or (len(ours) > 4 and not all(map(str.isdigit, ours)))
+        is_id = _LIKE_AN_ID.search(folded(column)) or (len(ours) > 4 and not all(map(str.isdigit, ours)))
         moved = len({a for a, b in zip(ours, theirs, strict=True) if a != b}.intersection(theirs))
-        if is_key and len(set(theirs)) == len(theirs) and moved > 1 and 2 * moved > len(ours):
+        if is_id and len(set(theirs)) == len(theirs) and moved > 1 and 2 * moved > len(ours):
             raise InputError(
                 f"{left.name} and {right.name} have the same values of {column!r} in another order, so they cannot "
                 f"be joined by position; pass --id-column {column}, or put both in one order"
@@ -147,6 +199,7 @@ def _by_position(left: Listing, right: Listing, problems: Problems) -> Join:
 
 def join(left: Listing, right: Listing, chosen: str | None, fields: Collection[str], problems: Problems) -> Join:
     """`right` is the gold, and `chosen` the user's id column. Ids on one side only are left for the caller to name."""
+    left, right = _less_ending(left, right), _less_ending(right, left)
     if (by := _columns(left, right, chosen, fields)) is None:
         return _by_position(left, right, problems)
     ours, theirs = ids_of(left, by.left), ids_of(right, by.right)
@@ -161,18 +214,22 @@ def join(left: Listing, right: Listing, chosen: str | None, fields: Collection[s
     owners: dict[str, str] = {}
     for name, others in met.items():
         rival = owners.setdefault(others[0], name) if others else name
-        if len(others) > 1 or (rival != name and _steps(rival) != _steps(name)) or (rival != name and left.is_named):
+        if len(others) > 1 or rival != name:
             case = some(list(dict.fromkeys([name, rival, *sorted(others)])))
             problems.refuse("these ids could stand for each other", remedy="Spell each alike on both sides", case=case)
+        elif others and not _is_same_path(name, others[0]):
+            problems.notice("these files are joined by their names alone", case=f"{name} and {others[0]}")
     spare = {_rough(name): name for name in theirs if name and name not in owners}
     for name in (name for name, others in met.items() if not others and _rough(name) in spare):
         case = f"{name!r} and {spare[_rough(name)]!r}"
-        remedy = "Spell them alike; a spreadsheet keeps leading zeros only in cells of text"
+        remedy = "Spell them alike, with any folders and leading zeros, or remove those that are of other tasks"
         problems.refuse(f"{left.name} and {right.name} have ids that nearly agree", remedy=remedy, case=case)
     if not owners:
         problems.refuse(
             f"no id of {left.name} ({some(list(met), 3)}) is one of {right.name} ({some(list(index.numbers), 3)})",
-            remedy="Name the column that they share with --id-column",
+            remedy="Name each file or key after its task's id"
+            if left.is_named or right.is_named
+            else "Name the column that they share with --id-column",
         )
     partners = [index.numbers[met[name][0]] if met.get(name) else None for name in ours]
     return Join(partners=partners, left=by.left, right=by.right, is_found=by.is_found)

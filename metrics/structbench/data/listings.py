@@ -22,6 +22,8 @@ from .literals import parsed
 ID_NAMES = """id row_id task_id custom_id example_id item_id question_id prompt_id unique_id record_id uid identifier
 sample_id doc_id document_id uuid file filename file_path path source_file""".split()
 _FOLDED_IDS = [folded(name) for name in ID_NAMES]
+# What may follow the id in the name of each of a folder's files, as in a.pred.json, a/result.json or a_gt.json.
+ENDING = re.compile(r"(?i)(?:[./][^\W\d]+|[_-](?:pred|prediction|output|result|response|gold|gt|labels?|expected))$")
 _WRAPPERS = {"data", "records", "rows", "results", "gold", "answers", "outputs", "predictions", "examples", "labels"}
 _NOT_ANSWERS = re.compile(r"(?:.*[._-])?schema\.json|[._].*|(?:readme|licen[cs]e)\.txt", re.IGNORECASE)
 
@@ -80,7 +82,9 @@ def folder_files(folder: Path, *, gold: bool) -> dict[str, Path]:
         for suffix in (".json", ".txt")
     )
     # Texts beside gold, or beside answers of the same names, are the documents.
-    names |= {} if (gold and names) or {*names.values()} & {*texts.values()} else texts
+    answered = {ENDING.sub("", name) for name in names.values() if not name.lower().endswith(".gold")}
+    if not (gold and names) and answered.isdisjoint(ENDING.sub("", name) for name in texts.values()):
+        names |= texts
     marked = {name[:-5]: path for path, name in names.items() if name.lower().endswith(".gold")}
     others = {name: path for path, name in names.items() if not name.lower().endswith(".gold")}
     return (marked if gold else others) or others or marked

@@ -83,10 +83,11 @@ def held(given: Any, name: str = "the given rows") -> Held:
     if to_list := getattr(type(given), "to_pylist", None) or getattr(type(given), "to_dicts", None):
         rows = list(with_labels(to_list(given), getattr(given.schema, "metadata", None)))
         return Held(name, rows, is_table=True, is_padded=True)
+    index = tuple(given.index) if is_frame(given) else ()
     if isinstance(given, Mapping) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of records, a DataFrame or a Dataset, not {type(given).__name__}")
     values = [
         {key: _cell(cell) for key, cell in value.items()} if isinstance(value, Mapping) else value
         for value in map(plain_object, _frame_records(given) if is_frame(given) else given)
     ]
-    return Held(name, values, is_table=is_frame(given), index=tuple(given.index) if is_frame(given) else ())
+    return Held(name, values, is_table=is_frame(given), index=index)
