@@ -1,6 +1,6 @@
 """Versions, and the signature that says which numbers are comparable."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 
 # Raise this whenever any reply's score changes.
 SCORER_VERSION = 5
