@@ -1,5 +1,6 @@
 """The options of every function that takes replies, checked and sorted into the records that the pipeline takes."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,10 +13,11 @@ from ..data.inputs import TaskInputs, TaskOptions
 from ..files.paths import as_paths, refuse_overwriting
 from ..files.records import Readable
 from ..replies.columns import ColumnChoice
-from ..replies.readers import is_run
+from ..replies.readers import first_record, is_run
 from ..replies.remembered import ROWS, remembered_run
 from ..replies.selection import Selection, select
 from ..results.prices import Price, read_prices
+from ..results.reading import is_results, read_results
 from ..results.scoring import Scoring, rule_sets
 from ..scoring.fields.field_rules import MatchOptions
 from ..visual.options import VisualOptions, visual_among
@@ -60,7 +62,7 @@ class FileSettings:
         )
 
     def select(self, files: Sequence[Readable]) -> tuple[Selection, ColumnChoice, Scoring]:
-        """The rows, and how the files are read and scored. What a run remembers applies where the options are silent."""
+        """The rows, and how the files are read and scored. What they remember applies where the options are silent."""
         anew = [*self.given.stored(), *self.scoring.field_rules.stored(), *[ROWS] * (self.dataset is not None)]
         runs = [path for path in files if is_run(path)]
         run = remembered_run(runs[0], anew) if runs else {}
@@ -69,6 +71,8 @@ class FileSettings:
             from ..runner.changed_rows import paired
 
             selection, choice = paired(runs, selection, choice)
+        if not runs and files and is_results(first_record(files[0], is_results)):
+            run, runs = json.loads(next(read_results(files[0])).field_rules or "{}"), [files[0]]
         return selection, choice, self.scoring_over(run, runs[0]) if runs else self.scoring
 
     def scoring_over(self, remembered: Mapping[str, object], file: object) -> Scoring:
