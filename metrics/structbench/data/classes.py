@@ -38,8 +38,12 @@ def _typed(kind: str, core: Node, described: Node) -> None:
             _add(branch, type=f"{zone} {kind}" if zone in ("naive", "aware") else kind)
 
 
-def _cased(core: Node, described: Node) -> None:
-    _add(described, type="lower" if core.get("to_lower") else "upper" if core.get("to_upper") else None)
+def _text(core: Node, described: Node) -> None:
+    def is_set(option: str) -> bool:
+        return bool(core.get(option, core["config"].get(f"str_{option}")))
+
+    case = "lower" if is_set("to_lower") else "upper" if is_set("to_upper") else None
+    _add(described, type=case, strip=is_set("strip_whitespace") or None)
 
 
 def _made(core: Node, described: Node) -> None:
@@ -66,7 +70,7 @@ def _named(core: Node, described: Node) -> None:
     if not (fields := inner.get("fields")) or not (declared := described.get("properties")):
         return
     for name, field in fields.items() if isinstance(fields, dict) else ((one["name"], one) for one in fields):
-        paths = _paths(name, field, core.get("config", {}))
+        paths = _paths(name, field, core["config"])
         key = next((path[0] for path in paths if len(path) == 1 and path[0] in declared), name)
         if any(path != [key] for path in paths):
             aliases[key] = paths + [[key]] * ([key] not in paths)
@@ -86,21 +90,27 @@ _MARKERS: dict[str, Callable[[Node, Node], None]] = {
     "timedelta": partial(_typed, "duration"),
     "url": partial(_typed, "uri"),
     "frozenset": partial(_typed, "set"),
-    "str": _cased,
+    "str": _text,
     "default": _made,
 }
 
 
-def _marking(describe: Callable[[Any], Node], core: Any) -> Node:
-    described = dict(describe(core))
-    _MARKERS[core["type"]](core, described)
-    return described
-
-
 class _Marking(GenerateJsonSchema):
+    # That of the class whose fields are being described.
+    _core_config: Mapping[str, object] = {}
+
+    def _marking(self, describe: Callable[[Any], Node], core: Any) -> Node:
+        outer, self._core_config = self._core_config, core.get("config", self._core_config)
+        try:
+            described = dict(describe(core))
+            _MARKERS[core["type"]](core | {"config": self._core_config}, described)
+            return described
+        finally:
+            self._core_config = outer
+
     def build_schema_type_to_method(self) -> dict[Any, Callable[[Any], Node]]:
         methods = super().build_schema_type_to_method().items()
-        return {name: partial(_marking, method) if name in _MARKERS else method for name, method in methods}
+        return {name: partial(self._marking, method) if name in _MARKERS else method for name, method in methods}
 
 
 def marked_schema(model: Any) -> Json:
@@ -113,4 +123,11 @@ def marked_schema(model: Any) -> Json:
     schema: Json = json.loads(json_text(describe(schema_generator=_Marking) if takes_generator else describe()))
     for node in subschemas(schema):
         _add(node, type=_BY_FORMAT.get(str(node.get("format"))))
+        # JSON Schema describes `float | str` as it does a Decimal.
+        by_type = {str(one.get("type")): one for one in node.get("anyOf", ()) if "decimal" not in str(one.get(MARK))}
+        if by_type.keys() >= {"number", "string"}:
+            _add(by_type["string"], verbatim=True)
+        # Keys are compared as they are written, so a mark alone must not give them a schema.
+        if list(node.get("propertyNames") or ()) == [MARK]:
+            del node["propertyNames"]
     return schema

@@ -93,6 +93,15 @@ def plain_object(value: Any) -> Any:
     return _items(value.tolist(), _is_narrow(value)) if hasattr(value, "tolist") else value
 
 
+def _from_decimal(value: Decimal) -> float | str:
+    """A number, unless a float would lose some of its digits. It is then text, as Pydantic writes it."""
+    if not value.is_finite() or (
+        abs(number := float(value)) < 2**53 and value in (Decimal(str(number)), Decimal(number))
+    ):
+        return float(value)
+    return int(value) if value == value.to_integral_value() else f"{value:f}".rstrip("0")
+
+
 def _encodable(value: object) -> object:
     if (plain := plain_object(value)) is not value:
         return plain
@@ -101,7 +110,7 @@ def _encodable(value: object) -> object:
     if isinstance(value, Set):
         return sorted(value, key=json_text)
     if isinstance(value, Decimal):
-        return int(value) if value.is_finite() and abs(value) >= 2**53 else float(value)
+        return _from_decimal(value)
     if is_null(value):
         return None
     if isinstance(value, timedelta):
@@ -112,9 +121,21 @@ def _encodable(value: object) -> object:
     return value.isoformat() if hasattr(value, "isoformat") else getattr(value, "value", str(value))
 
 
+def _with_plain_keys(value: object) -> object:
+    if isinstance(value, dict):
+        keys = (key if isinstance(key, str | int | float | None) else _encodable(key) for key in value)
+        return dict(zip(keys, map(_with_plain_keys, value.values()), strict=True))
+    return list(map(_with_plain_keys, value)) if isinstance(value, list | tuple) else value
+
+
 def json_text(value: object) -> str:
     """Data that a caller has already parsed, as JSON again."""
-    return json.dumps(value, ensure_ascii=False, default=_encodable)
+    with suppress(TypeError):
+        return json.dumps(value, ensure_ascii=False, default=_encodable)
+    # `default` is never asked about a key, such as a date.
+    return json.dumps(
+        _with_plain_keys(value), ensure_ascii=False, default=lambda one: _with_plain_keys(_encodable(one))
+    )
 
 
 def _masked(value: Any) -> object:

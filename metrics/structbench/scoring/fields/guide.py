@@ -10,7 +10,7 @@ from ..core.rows import column_json
 from ..core.values import ABSENT, Json, Path, equal
 from ..core.wording import show
 from ..schema.keywords import MARK, subschemas
-from ..schema.marks import apply_marks, reading_at
+from ..schema.marks import apply_marks, is_marked, reading_at
 from ..schema.subschema import Subschema, in_place, reachable
 from ..schema.view import MOST_KEYS, Place, view_of
 from .comparators import NO_MATCH, Match, read_match
@@ -111,7 +111,7 @@ class Guide:
         self.format = next((name for name in formats if name in ("date", "time", "date-time")), "")
         types = [name for part in place.parts for name in part.type_names]
         # As Pydantic describes a Decimal.
-        self.numeric_text = "string" in types and "number" in types
+        self.numeric_text = "string" in types and "number" in types and not is_marked(place, "verbatim")
         self.by_position = place.by_position
         # Nothing is said of this place or of any below it, so they all share one guide.
         self.is_blank = not (named.later or named.match or any(part.keywords for part in place.parts))

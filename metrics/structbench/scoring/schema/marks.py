@@ -1,7 +1,8 @@
 """What a Pydantic class reads and JSON Schema cannot say. It travels in the schema, under the keyword `x-pydantic`.
 
-On a field, the mark has a `type`, which is "set" or the name of a reader, or the `default` that a factory makes. On an
-object it has `aliases`, the paths from which the class reads each member; `dumped`, the other names under which it
+On a field, the mark has a `type`, which is "set" or the name of a reader, or the `default` that a factory makes. On a
+text, `strip` says that the class drops the white space around it, and `verbatim` that it is never read as a number. On
+an object it has `aliases`, the paths from which the class reads each member; `dumped`, the other names under which it
 writes each; and `computed`, the members that it writes and never reads.
 """
 
@@ -36,6 +37,10 @@ def _mark(keywords: Mapping[str, Json]) -> dict[str, Any]:
 
 def _kind(keywords: Mapping[str, Json]) -> str:
     return str(_mark(keywords).get("type", ""))
+
+
+def is_marked(place: Place, name: str) -> bool:
+    return any(name in _mark(part.keywords) for part in place.parts)
 
 
 def _is_readable(kind: str, text: str) -> bool:
@@ -91,7 +96,7 @@ def reading_at(place: Place) -> ClassReading | None:
 
 def has_aliases(text: str, *, of_gold: bool = False) -> bool:
     """Whether `as_declared` may change a value under this schema."""
-    return MARK in text and ('"aliases"' in text or '"computed"' in text or (of_gold and '"dumped"' in text))
+    return MARK in text and any(f'"{name}"' in text for name in ["aliases", "computed", "strip"] + ["dumped"] * of_gold)
 
 
 def _at(value: Any, path: list[str | int]) -> Any:
@@ -124,6 +129,8 @@ def _fit(part: Subschema, value: dict[str, Json]) -> tuple[bool, bool, int]:
 
 def as_declared(place: Place, value: Json, *, of_gold: bool = False) -> Json:
     """A value with each member under the name that the schema declares. Gold may be as the class dumps it."""
+    if isinstance(value, str):
+        return value.strip() if is_marked(place, "strip") else value
     if isinstance(value, list):
         return [as_declared(place.item(index), item, of_gold=of_gold) for index, item in enumerate(value)]
     if not isinstance(value, dict) or not place.parts:
