@@ -57,6 +57,13 @@ def test_choices_in_documents_and_calls():
     assert score(json.dumps({"name": "f", "arguments": answer}), calls, "strict").value == 1
 
 
+def test_a_choice_of_whole_calls_or_arguments_is_refused_with_the_remedy():
+    call = {"name": "f", "arguments": {"n": 1}}
+    for gold in ([call | {"arguments": {"x-any": [{"n": 1}]}}], [{"x-any": [call]}], {"x-any": [[call]]}):
+        with pytest.raises(ValueError, match="put it around one"):
+            score(json.dumps(call), row("tool_call", [{"name": "f", "parameters": {}}], gold), "strict")
+
+
 @pytest.mark.parametrize("choice", [{"x-any": []}, {"x-any": "IBM"}, {"x-any": [1], "note": 2}])
 def test_a_malformed_choice_is_a_bad_task(choice):
     result = scored({"v": 1}, {"v": choice})

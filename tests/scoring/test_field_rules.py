@@ -111,6 +111,8 @@ def test_arguments_of_tools(name):
         ({"match": {"name": "os.path:samefile"}}, "is no rule"),
         ({"match": ["text"]}, r"'\*=text'"),
         ({"match": ["name={oops"]}, "is not JSON"),
+        ({"match": {"lines[]": "ordered"}}, r"lines\[\] is none; give it to lines"),
+        ({"match": {"from": "text,ordered"}}, "ordered is for a list, and from is none"),
         ({"weight": {"name": 0}}, "above 0"),
         ({"weight": ["name=nan"]}, "above 0"),
         ({"weight": ["name=2", "name=3"]}, "two weights"),
@@ -193,6 +195,20 @@ def test_the_command_takes_rules_functions_and_weights(tmp_path, monkeypatch):
     assert "0.800" in run("score", "a.jsonl", *flags).out
     assert run("score", "a.jsonl", "--match", "nmae=text").refused("no field is named nmae", "did you mean name")
     assert run("score", "a.jsonl", "--match", "name=absent:f").refused("absent:f")
+
+
+def test_stored_results_keep_their_rules_when_the_tasks_are_named_again(tmp_path):
+    tasks, replies = (
+        [{"id": "a", "prompt": "p", "gold": {"name": "Acme"}}],
+        [{"id": "a", "response": '{"name": "ACME"}'}],
+    )
+    structbench.score_files(replies, tasks, match={"name": "text"}, out=(stored := tmp_path / "stored.jsonl"))
+    summary = structbench.score_files(stored, tasks, weight={"name": 3}).summary()
+    assert summary["score"] == 1 and summary["signature"].endswith("match:name=text|weight:name=3")
+
+
+def test_an_empty_list_may_be_ordered():
+    assert score({"v": []}, row("extraction", gold={"v": [], "n": 1}), match={"v": "ordered"}).value == 0
 
 
 def with_wrong_values(value, key=None):

@@ -1,8 +1,10 @@
 """Fields that a judge or a user's function decides."""
 
 import json
+import re
 import time
 
+import numpy
 import pytest
 
 import structbench
@@ -136,6 +138,28 @@ def test_a_function_for_every_field_gets_no_objects_and_pairs_long_lists():
     assert result.value == pytest.approx(59 / 60)
 
 
+def test_a_function_may_return_a_match_none_or_numpys_boolean():
+    verdicts = [re.match("a", "a"), numpy.True_, None, numpy.False_]
+    task = row("extraction", gold={"v": "a"})
+    assert [score({"v": "b"}, task, match={"v": lambda a, b, one=one: one}).value for one in verdicts] == [1, 1, 0, 0]
+
+
+def test_a_function_is_tried_on_every_option_inside_its_value():
+    gold = {"v": {"n": {"x-any": ["a", "b"]}, "m": [{"x-any": ["c", "d"]}]}}
+    calls = row("tool_call", [{"name": "f", "parameters": {}}], [{"name": "f", "arguments": gold}])
+
+    def joined(expected, actual):
+        return expected["n"] + expected["m"][0] == actual["both"]
+
+    for both, right in (("ac", 1), ("ad", 1), ("bc", 1), ("bd", 1), ("ab", 0)):
+        answer = {"v": {"both": both}}
+        assert score(answer, row("extraction", gold=gold), match={"v": joined}).value == right
+        assert score(json.dumps({"name": "f", "arguments": answer}), calls, match={"f.v": joined}).value == right
+    assert "name f.*" in score("", calls, match={"f": joined}).detail
+    many = row("extraction", gold={"v": [{"x-any": [1, 2]}] * 40})
+    assert score({"v": [3]}, many, match={"v": joined}).reason == "bad_rule"
+
+
 def test_a_function_cannot_change_gold():
     def drain(expected, actual):
         return expected.pop() == actual.pop()
@@ -144,7 +168,15 @@ def test_a_function_cannot_change_gold():
     assert [score({"v": [3, 2]}, task, match={"v": drain}).value for _ in range(4)] == [1] * 4
 
 
-@pytest.mark.parametrize(("function", "cause"), [(lambda a, b: 1 / 0, "ZeroDivisionError"), (lambda a, b: 0.2, "0.2")])
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda a, b: 1 / 0, "ZeroDivisionError"),
+        (lambda a, b: 0.2, "0.2"),
+        (lambda a, b: (False, "why"), "why"),
+        (lambda a, b: {"pass": False}, "True or False"),
+    ],
+)
 def test_a_function_that_fails_leaves_the_row_unscored(function, cause):
     result = score({"v": "b"}, row("extraction", gold={"v": "a"}), match={"v": function})
     assert (result.value, result.reason, cause in result.detail, '"a", "b"' in result.detail) == (

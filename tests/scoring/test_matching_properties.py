@@ -103,6 +103,54 @@ def test_no_rule_passes_texts_whose_numbers_differ(rule):
     assert passed
 
 
+# Each magnitude's power of ten.
+SIZES = {
+    "": 0, " million": 6, " billion": 9, " Mio.": 6, " Mrd.": 9, " млн": 6, " млрд": 9, " тыс.": 3, " mln": 6, " mld": 9, "万": 4,
+    "億": 8, "만": 4, "억": 8, " लाख": 5, " करोड़": 7, " مليون": 6, " مليار": 9, " juta": 6, " miliar": 9, " milyon": 6, " bin": 3,
+}  # fmt: skip
+# Where the sign and the number stand.
+SUMS = [
+    "{s}US${n}", "{s}R$ {n}", "{s}Rs.{n}", "{s}kr. {n}", "Rp.{s}{n}", "EUR{s}{n}", "{s}CHF {n}", "{s}руб.{n}", "Saldo{s}{n} zł",
+    "余额{s}{n}元", "気温{s}{n}", "잔액{s}{n}", "ยอด{s}{n}", "الرصيد{s}{n}", "баланс{s}{n} руб", "low{s}{n}°", "net{s}€{n}", "{s}P{n}",
+    "Total: {s} {n}", "{s}{n} €",
+]  # fmt: skip
+
+
+def a_sum(rng, sizes):
+    digits, sign, size = (
+        rng.choice(["5", "50", "500", "0.5", "5.5"]),
+        rng.choice(["", "", "-", "−", "–", "－", "("]),
+        rng.choice(sizes),
+    )
+    value = float(f"{digits}e{SIZES[size]}") * (-1 if sign else 1)
+    return {"s": "", "n": f"({digits}){size}"} if sign == "(" else {"s": sign, "n": digits + size}, value
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_no_rule_passes_another_sum_in_any_script(rule):
+    rng, passed = Random(0), 0
+    for _ in range(1500):
+        layout = rng.choice(["{}", "{}", "The year closed with {} in the books"]).format(rng.choice(SUMS))
+        sizes = rng.choice([[""], rng.sample(list(SIZES), 2)])
+        (one, ours), (other, theirs) = a_sum(rng, sizes), a_sum(rng, sizes)
+        texts = layout.format(**one), layout.format(**other)
+        passed += (is_passed := agree(*texts, rule))
+        assert ours == theirs or not is_passed, texts
+        assert not agree(texts[0], theirs, rule) or ours == theirs, (texts[0], theirs)
+    assert passed
+
+
+def test_a_list_of_rules_passes_what_each_passes_alone():
+    texts = [
+        "March fifth 2024", "March 5th 2024", "5 Mar 2024", "5-Mar-2024!", "1,200 €", "1200 €", "$1,200.50", "$1,200.50!",
+        "the sum", "The sun", "a sum", "SUM", "five", "5", 5, "20240305", "20,240,305",
+    ]  # fmt: skip
+    rules = ["text", "amount", "date", "casefold", {"similarity": 0.7}]
+    for pair in itertools.combinations(texts, 2):
+        alone = [rule for rule in rules if agree(*pair, rule)]
+        assert all(agree(*pair, [one, other]) for one in alone for other in rules), pair
+
+
 def with_choices(rng, value, depth=0):
     if isinstance(value, dict):
         value = {key: with_choices(rng, member, depth + 1) for key, member in value.items()}

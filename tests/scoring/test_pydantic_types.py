@@ -82,6 +82,7 @@ SPELLINGS = {
     "base64": (pydantic.Base64Str, ["YWJj", "YWJk"]),
     "secret": (SecretStr, ["one", "two", "**********"]),
     "lower": (Annotated[str, pydantic.StringConstraints(to_lower=True)], ["EUR", "eur", "usd"]),
+    "number or text": (float | str | None, ["1.10", "1.1", 1.1, None]),
     "root": (pydantic.RootModel[list[HttpUrl]], [URLS[:1], URLS[1:2], URLS[3:4]]),
 }  # fmt: skip
 
@@ -115,6 +116,42 @@ def test_a_type_is_read_as_pydantic_reads_it(name):
     kind, spellings = SPELLINGS[name]
     agrees_with_pydantic(model := pydantic.create_model("M", v=(kind, ...)), [{"v": one} for one in spellings])
     assert for_model(json.loads(schema_text(model))) == model.model_json_schema()
+
+
+@pytest.mark.parametrize("option", ["str_to_lower", "str_to_upper", "str_strip_whitespace"])
+def test_a_classs_options_for_text_reach_its_own_fields(option):
+    inner = pydantic.create_model("Inner", w=(str, ...))
+    code = Annotated[str, Field(max_length=3)]
+    fields = {"v": (code, ...), "inner": (inner, ...), "more": (dict[str, int], {})}
+    model = pydantic.create_model("M", __config__=ConfigDict(**{option: True}), **fields)
+    spellings = [("usd", "a"), ("USD", "a"), ("usd", "A"), (" usd ", "a")]
+    agrees_with_pydantic(model, [{"v": v, "inner": {"w": w}} for v, w in spellings])
+    assert for_model(json.loads(schema_text(model))) == model.model_json_schema()
+
+
+@pytest.mark.parametrize("schema", [pydantic.create_model("M", v=(Decimal, ...)), None])
+def test_a_decimal_in_a_dict_keeps_its_digits(schema):
+    values = [
+        "99999999999999.99",
+        "99999999999999.98",
+        "12345678901234567",
+        "12345678901234567.89",
+        "1.123456789012345678",
+    ]
+    for gold, reply in itertools.product(map(Decimal, values), repeat=2):
+        assert score({"v": reply}, stored(schema, {"v": gold})).value == (gold == reply), (gold, reply)
+
+
+def test_a_dict_may_have_dates_and_enums_as_keys():
+    model = pydantic.create_model("M", days=(dict[date, int], ...), colours=(list[dict[Colour, int]], ...))
+    gold = model(days={"2025-03-05": 1}, colours=[{"red": 2}])
+    assert score(gold.model_dump(), stored(model, gold)).value == 1
+
+
+def test_a_durations_tolerance_is_in_seconds():
+    task = stored(pydantic.create_model("M", v=(timedelta, ...)), {"v": "PT1M"})
+    replies = ["PT60S", "PT65S", 56, "PT66S", "-PT1M"]
+    assert [score({"v": one}, task, match={"v": {"tolerance": 5}}).value for one in replies] == [1, 1, 1, 0, 0]
 
 
 def test_an_email_address_ignores_the_case_of_its_domain():

@@ -8,7 +8,7 @@ from .core.result import BadTask
 from .core.rows import Row, column_text
 from .core.values import Path, field_name
 from .core.wording import some
-from .fields.field_rules import FieldRules, Pattern
+from .fields.field_rules import REST, FieldRules, Pattern
 from .tasks.table import TASK_TYPES
 
 
@@ -31,6 +31,12 @@ def _unknown(name: str, paths: Iterable[Path]) -> str:
     return f"no field is named {name}; the fields are {some(list(named), 10)}" if named else f"no field is named {name}"
 
 
+def _no_list(name: str, paths: Iterable[Path]) -> str:
+    lists = dict.fromkeys(field_name(path[:-1]) if path[:-1] else REST for path in paths if path[-1:] == (0,))
+    remedy = f"give it to {some(list(lists), 10)}" if lists else "drop it"
+    return f"the rule ordered is for a list, and {name} is none; {remedy}"
+
+
 def check_field_rules(field_rules: FieldRules, rows: Iterable[Row]) -> None:
     """Raises ValueError, with one argument for each problem. Rows are read only until every name has been met."""
     if not field_rules:
@@ -41,7 +47,11 @@ def check_field_rules(field_rules: FieldRules, rows: Iterable[Row]) -> None:
         for name, function in field_rules.functions.items()
         if function.call is None
     ]
-    unmet, seen = field_rules.patterns, dict[Path, None]()
+    # A list is known by its items.
+    lists = {
+        Pattern(f"{name}[]"): name for name, match in field_rules.match if "ordered" in match.rules and name != REST
+    }
+    unmet, seen = [*field_rules.patterns, *lists], dict[Path, None]()
     for path in _paths(rows):
         if path not in seen:
             seen[path] = None
@@ -49,5 +59,9 @@ def check_field_rules(field_rules: FieldRules, rows: Iterable[Row]) -> None:
                 break
     if not seen:
         problems.append("rules and weights are for fields of gold, and none of these rows is compared field by field")
-    if problems := problems + [_unknown(pattern.name, seen) for pattern in unmet if seen]:
+    else:
+        unknown = [pattern.name for pattern in unmet if pattern not in lists]
+        problems += [_unknown(name, seen) for name in unknown]
+        problems += [_no_list(lists[one], seen) for one in unmet if one in lists and lists[one] not in unknown]
+    if problems:
         raise ValueError(*problems)

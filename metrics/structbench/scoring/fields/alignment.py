@@ -53,7 +53,7 @@ def _equal_pairs(ours: Items, theirs: Items) -> Pairs:
 
 
 def _are_plain_numbers(ours: Items, theirs: Items) -> bool:
-    is_numeric = all(is_number(item.signature) and not item.match.is_slow for item in ours.values())
+    is_numeric = all(is_number(one.signature) and not (one.match.is_slow or one.match.singles) for one in ours.values())
     return is_numeric and not any(isinstance(item.signature, Qualified) for item in theirs.values())
 
 
@@ -245,7 +245,14 @@ class Alignment:
         if len(left) + len(right) > 2:
             # Sorted, so that the choice among equally good pairings does not depend on the answer's order.
             left, right = (dict(sorted(side.items(), key=lambda item: repr(item[1].value))) for side in (left, right))
-        return pairs | self._in_parts(left, right, in_order=False)
+        pairs |= self._in_parts(left, right, in_order=False)
+        # Long lists are paired by normal forms, which miss what only a rule's test finds equal.
+        was_long, (left, right) = len(left) * len(right) > _FEW_ITEMS**2, _rest(ours, theirs, pairs)
+        return (
+            pairs | self._best(left, right, False)
+            if was_long and 0 < len(left) * len(right) <= _FEW_ITEMS**2
+            else pairs
+        )
 
     def _in_order(self, ours: Items, theirs: Items) -> Pairs:
         pairs: Pairs = {}

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from decimal import Decimal
 from functools import cache, lru_cache
 
-from .languages import locales
+from .languages import currency_codes, locales
 from .numbers import Qualified, number_in
 
 # Each word's power of ten.
@@ -16,19 +16,22 @@ _ENGLISH = {
     for power, words in {
         3: "k thousand",
         5: "lakh lakhs",
-        6: "m mm mn mln million millions",
+        6: "m mm mn million millions",
         7: "crore crores",
         9: "b bn billion billions",
         12: "tn trillion trillions",
     }.items()
     for word in words.split()
 }
-_POWERS = _ENGLISH | {"tsd": 3, "万": 4, "mio": 6, "millionen": 6, "億": 8, "亿": 8}
-_POWERS |= dict.fromkeys(("mrd", "milliarde", "milliarden", "milliard", "milliards"), 9)
-_PERCENT = ("%", "percent", "per cent")
+_POWERS = _ENGLISH | {"tsd": 3, "тыс": 3, "万": 4, "만": 4, "億": 8, "亿": 8, "억": 8}
+_POWERS |= dict.fromkeys(("mio", "millionen", "mln", "млн"), 6)
+_POWERS |= dict.fromkeys(("mrd", "mld", "млрд", "milliarde", "milliarden", "milliard", "milliards"), 9)
+# These cannot be left out. The last are currencies too, but more often count things.
+_UNITS = dict.fromkeys(("%", "percent", "per cent"), "%") | {one: one for one in "kgs cup top all unit units".split()}
+# A dot that follows a letter ends an abbreviation, as in Rs.500. A dash may stand for no cents, as in 12,-.
 _AMOUNT = re.compile(
-    r"(?P<before>\D*?)(?P<digits>[.,]?\d+(?:[.,' ]\d+)*)(?:[.,]--?)?"
-    rf"(?: ?(?P<size>{'|'.join(_POWERS)})(?![a-z])\.?)?(?P<after>\D*)"
+    r"(?P<before>\D*?)(?P<digits>(?:(?<![^\W\d])[.,])?\d+(?:[.,' ]\d+)*)(?:([.,])--?|/-)?"
+    rf"(?: ?(?P<size>{'|'.join(_POWERS)})(?![a-zà-я])\.?)?(?P<after>\D*)"
 )
 # In groups of three, or as in India. The decimal sign is another than that between the groups.
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,' ])(?:(?:\d{3}\2)*|(?:\d\d\2)+)\d{3})(?:(?!\2)[.,](\d+))?")
@@ -36,6 +39,10 @@ _UNGROUPED = re.compile(r"(\d*)()(?:[.,](\d+))?")
 _DIGIT = re.compile(r"\d")
 _PLAINER = str.maketrans({"−": "-", "–": "-", "’": "'", "٫": ".", "٬": ","})
 _MORE_SIGNS = {"rs": "INR PKR LKR NPR", "rmb": "CNY", "元": "CNY TWD", "円": "JPY", "c$": "CAD", "s$": "SGD"}
+_MORE_SIGNS |= {"원": "KRW", "руб": "RUB BYN", "грн": "UAH", "tl": "TRY", "lei": "RON MDL"}
+# Where these are at home, a comma is no decimal sign. The others have three decimals, so it may well be one.
+_WITH_POINT = frozenset("USD GBP CAD AUD NZD JPY CNY KRW TWD HKD SGD INR THB MYR PHP ILS AED SAR MXN".split())
+_IN_THOUSANDTHS = frozenset("BHD IQD JOD KWD LYD OMR TND".split())
 # No amount is longer.
 _LONGEST = 60
 
@@ -55,56 +62,65 @@ def _currencies() -> dict[str, frozenset[str]]:
             for part in sign:
                 if unicodedata.category(part) == "Sc":
                     codes[part].add(code)
-    own = {code.casefold(): frozenset([code]) for code in map(str, locales()[0].currencies)}
+    own = {code: frozenset([code.upper()]) for code in currency_codes()}
     return {sign: frozenset(found) for sign, found in codes.items()} | own
 
 
-def _number(digits: str, size: str, has_currency: bool, is_percent: bool) -> Decimal | None:
+def _number(digits: str, size: str, after: str, currencies: frozenset[str], unit: str) -> Decimal | None:
     """None where the digits are no number, or may be either of two: 1.200 is 1.2 in English, and 1200 in German."""
     grouped, ungrouped = _GROUPED.fullmatch(digits), _UNGROUPED.fullmatch(digits)
     if grouped and ungrouped:
         if size:
             is_english = size in _ENGLISH
         elif grouped[2] == ",":
-            is_english = not is_percent
+            is_english = unit != "%" and currencies.isdisjoint(_IN_THOUSANDTHS)
         else:
             # Without a currency or a final zero, it is what JSON would write for a fraction.
-            is_english = is_percent or not (has_currency or digits.endswith("0"))
-        if not is_english:
+            is_english = unit == "%" or not (currencies or digits.endswith("0"))
+        if not is_english or after == "$" or (after and currencies and currencies.isdisjoint(_WITH_POINT)):
             return None
         grouped = grouped if grouped[2] == "," else None
     if not (found := grouped or ungrouped):
+        return None
+    # A German or a French billion is a thousand English ones.
+    is_foreign = digits[found.end(1)] == "," if found[3] else after in ("€", "euro")
+    if is_foreign and size.startswith(("billion", "trillion")):
         return None
     return Decimal(f"0{re.sub(r'[^0-9]', '', found[1])}.{found[3] or 0}e{_POWERS.get(size, 0)}")
 
 
 @lru_cache(maxsize=20_000)
-def _amount(text: str) -> Hashable:
+def _amount(text: str, literally: bool) -> Hashable:
     if any(unicodedata.category(sign) == "No" for sign in text):
         return None
-    text = unicodedata.normalize("NFKC", text).casefold().translate(_PLAINER)
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_PLAINER).split())
     if not (found := _AMOUNT.fullmatch("".join([str(unicodedata.decimal(sign, sign)) for sign in text]))):
         return None
-    before, digits, size, after = found.groups("")
+    before, digits, point, size, after = found.groups("")
     signs = re.sub(r"[^-+()]", "", before) + "#" + re.sub(r"[^-+()]", "", after)
-    if signs not in ("#", "+#", "-#", "#-", "(#)"):
+    # A code is no abbreviation, so USD.50 may be half a dollar. In ¥500-, the dash may only close the sum.
+    is_doubtful = (before.endswith(".") and before[-4:-1] in currency_codes()) or ("¥" in before and signs == "#-")
+    if is_doubtful or signs not in ("#", "+#", "-#", "#-", "(#)"):
         return None
-    sign = "" if signs in ("#", "+#") else "-"
-    units = [unit for side in (before, after) if (unit := re.sub(r"[-+()]", "", side).strip(" ."))]
-    if is_percent := len(units) == 1 and units[0] in _PERCENT:
-        units = []
-    words = [word for unit in units for word in ([unit] if unit in _currencies() else unit.split())]
-    known = [_currencies().get(word, frozenset()) for word in words]
+    sign, digits = "" if signs in ("#", "+#") else "-", digits + (point and f"{point}0")
+    before, after = (re.sub(r"[-+()]", "", side).strip(" .").replace("us $", "us$") for side in (before, after))
+    unit = "" if before and after else _UNITS.get(after, "%" if before == "%" else "")
+    words = [word for side in (before, after) for word in ([side] if side in _currencies() else side.split())]
+    known = [_currencies().get(word, frozenset()) for word in words if not unit]
     currencies = frozenset.intersection(*known) if known else frozenset()
     if known and not currencies:
         return None
-    number = _number(digits, size, bool(currencies), is_percent)
+    number = None if literally else _number(digits, size, after, currencies, unit)
     core = f"{sign}{digits} {size}" if number is None else number_in(f"{sign}{number:f}")
-    if is_percent:
-        return Qualified(core, unit="%")
-    return Qualified(core, (currencies,)) if currencies or number is None else core
+    return Qualified(core, (currencies,), unit) if currencies or unit or number is None else core
 
 
-def amount_in(text: str) -> Hashable:
-    """The number, or None. One that may be read in two ways equals only its own digits."""
-    return _amount(text) if len(text) <= _LONGEST and _DIGIT.search(text) else None
+def amount_in(text: str, literally: bool = False) -> Hashable:
+    """The number, or None. One that may be read in two ways, or is taken `literally`, equals only its own digits."""
+    return _amount(text, literally) if len(text) <= _LONGEST and _DIGIT.search(text) else None
+
+
+def same_digits(ours: str, theirs: str) -> bool:
+    """Whether two amounts are written alike but for their currency's spelling and place."""
+    one, other = amount_in(ours, literally=True), amount_in(theirs, literally=True)
+    return isinstance(one, Qualified) and isinstance(other, Qualified) and one.core == other.core and one.fits(other)

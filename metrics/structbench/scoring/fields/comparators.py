@@ -6,11 +6,12 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple, Protocol
 from unicodedata import normalize
 
+from ..core.choices import plain_golds
 from ..core.deadline import off_the_clock
 from ..core.values import Json
 from ..core.wording import show
-from .amounts import amount_in
-from .dates import day_in
+from .amounts import amount_in, same_digits
+from .dates import day_in, same_moment
 from .numbers import Qualified, is_number, same_number
 from .texts import numbers_in, same_in_capitals, text_key
 from .user_function import UserFunction
@@ -23,6 +24,8 @@ class Compared(Protocol):
 
     value: Json
     signature: Hashable
+    # Whether it holds a choice of gold's.
+    is_open: bool
 
 
 @cache
@@ -80,8 +83,8 @@ RULES = {
     "exact": Rule(is_alone=True),
     "ignore": Rule(is_alone=True),
     "ordered": Rule(),
-    "date": Rule(read=day_in, is_fuzzy=True),
-    "amount": Rule(read=amount_in, is_fuzzy=True),
+    "date": Rule(read=day_in, test=_of_texts(same_moment), is_fuzzy=True),
+    "amount": Rule(read=amount_in, test=_of_texts(same_digits), is_fuzzy=True),
     "text": Rule(fold=text_key, test=_of_texts(same_in_capitals)),
     "casefold": Rule(fold=str.casefold),
     "tolerance": Rule(takes=_up_to(1e300), example=0.01, is_fuzzy=True),
@@ -90,7 +93,9 @@ RULES = {
     "composed": Rule(is_offered=False),
     "wording": Rule(test=_of_texts(same_wording), is_offered=False),
     "function": Rule(
-        test=lambda function, ours, theirs: function.passes(ours.value, theirs.value),
+        test=lambda function, ours, theirs: any(
+            function.passes(one, theirs.value) for one in (plain_golds(ours.value) if ours.is_open else [ours.value])
+        ),
         takes=lambda function: isinstance(function, UserFunction),
         is_fuzzy=True,
         is_slow=True,
@@ -118,6 +123,10 @@ class Match:
         self.readers = [rule.read for rule, _ in entries if rule.read]
         self.fold = next((rule.fold for rule, _ in entries if rule.fold), None)
         self.tests = [(rule.test, argument) for rule, argument in entries if rule.test]
+        # One rule's normal form may hide what another would pass, so each is also tried alone.
+        own = [name for name, rule in RULES.items() if rule.is_offered and rule.test and not rule.is_slow]
+        singles = [step for step in steps if step[0] in own or RULES[step[0]].fold]
+        self.singles = [match_of((step,)) for step in singles] if len(singles) > 1 else []
         self.is_fuzzy = any(rule.is_fuzzy for rule, _ in entries)
         self.is_slow = any(rule.is_slow for rule, _ in entries)
         self.is_exact, self.ignores = "exact" in self.rules, "ignore" in self.rules

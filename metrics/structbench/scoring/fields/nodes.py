@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from ..core.choices import ANY, alternatives, chosen
+from ..core.choices import ANY, alternatives
 from ..core.values import Json, Path
 from .comparators import Match
 from .dates import moment_in
@@ -18,6 +18,8 @@ Nodes = Mapping[Step, "Node"]
 Taken = Mapping[Path, "Node | None"]
 
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,99})?")
+# As a class's reader spells it.
+_DURATION = re.compile(r"(-?)PT([0-9]+\.[0-9]{6})S")
 _NONE: Nodes = {}
 _NOT_TAKEN: Taken = {}
 
@@ -107,7 +109,12 @@ class Node:
             return True
         if self.has_two_readings and _plain(self.value, self.guide, match) == _plain(other.value, other.guide, match):
             return True
+        if match.singles and any(self._under(one).agrees(other._under(one)) for one in match.singles):
+            return True
         return bool(match.tests) and any(test(argument, self, other) for test, argument in match.tests)
+
+    def _under(self, match: Match) -> "Node":
+        return Node(self.value, self.guide, match, _normal(self.value, self.guide, match))
 
 
 def name_of(path: Path) -> Path:
@@ -199,6 +206,8 @@ def _plain(value: Json, guide: Guide, match: Match) -> Hashable:
 def _normal(value: Json, guide: Guide, match: Match) -> Hashable:
     if not isinstance(plain := _plain(value, guide, match), str):
         return plain
+    if match.tolerance and guide.reading and (duration := _DURATION.fullmatch(plain)):
+        return number_in("".join(duration.groups()))
     for read in match.readers:
         # As it is written, since a moment in UTC may fall on another day.
         if (found := read(" ".join(unicodedata.normalize("NFC", str(value)).split()))) is not None:
@@ -220,7 +229,7 @@ def _choice(value: Json, guide: Guide, how: Comparing) -> Node | None:
 
 
 def _whole(parts: Node, guide: Guide, match: Match) -> Node:
-    node = Node(chosen(parts.value) if parts.is_open else parts.value, guide, match, parts.signature)
+    node = Node(parts.value, guide, match, parts.signature)
     node.whole, node.is_open = parts, parts.is_open
     return node
 

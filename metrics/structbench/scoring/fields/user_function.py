@@ -1,5 +1,6 @@
 """A rule that is the user's own function of (expected, actual)."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -34,8 +35,9 @@ class UserFunction:
         try:
             with off_the_clock():
                 verdict = self.call(deepcopy(expected), deepcopy(actual))
-            if isinstance(verdict, float | str):
-                raise TypeError(f"it returned {verdict!r}, which is neither true nor false")
+            # NumPy's booleans have one of these names too.
+            if not isinstance(verdict, re.Match | None) and type(verdict).__name__ not in ("bool", "bool_"):
+                raise TypeError(f"it returned {verdict!r:.80}; return True or False")
             return bool(verdict)
         except Exception as error:
             problem = f"{name}({show(expected)}, {show(actual)}) raised {type(error).__name__}: {error}"

@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..core.cache import cached
-from ..core.choices import ANY
+from ..core.choices import ANY, plain_golds
 from ..core.findings import Finding, Kind
 from ..core.objects import json_text
 from ..core.result import BadTask
@@ -22,11 +23,24 @@ _AS_ALLOWED = AS_ARGUMENTS._replace(absent="nothing", defaults=False)
 
 
 def _agree(ours: Json, theirs: Json, guide: Guide, how: Comparing) -> bool:
-    return not Gold(ours, how, guide).against(theirs).findings
+    """A function is not asked about an argument that is not there."""
+    return ours is None if guide.whole and theirs is None else not Gold(ours, how, guide).against(theirs).findings
+
+
+def _offered(ours: object) -> Any:
+    """With each choice as `x-any`."""
+    if isinstance(ours, Choice):
+        return {ANY: [_offered(one) for one in ours.values if one != "" or not ours.optional] or [None]}
+    if isinstance(ours, dict):
+        return _offered(ours[ANY]) if ANY in ours else {key: _offered(choice) for key, choice in ours.items()}
+    return list(map(_offered, ours)) if isinstance(ours, list) else ours
 
 
 def _settled(ours: object, theirs: Json, guide: Guide, how: Comparing) -> Json:
     """Gold as plain data, with each of its choices made as the answer makes it, where gold allows that."""
+    for plain in plain_golds(_offered(ours)) if guide.whole else ():
+        if _agree(plain, theirs, guide, how):
+            return plain
     if isinstance(ours, dict) and ANY in ours:
         return _nearest(ours[ANY], theirs, guide, how)
     if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
@@ -84,6 +98,10 @@ class ExpectedCall:
         self.name, self._choices = call.name, call.arguments
         self.example: dict[str, Json] = first_choice(call.arguments)
         self._guide, (self._each, self._rest) = guide_for(parameters, field_rules, call.name), _schemas(parameters)
+        if self._guide.whole:
+            raise BadTask(
+                f"a function takes one argument of a call; name {call.name}.* or one of them, and not {call.name}"
+            )
         self._how = AS_ARGUMENTS if call.allowed is None else _AS_ALLOWED
         required = self._guide.place.required
         # No valid call can be as gold is where it has nothing for a required argument, or has a forbidden one.

@@ -25,7 +25,7 @@ def _in_gold(gold: Json, path: Path = ()) -> Iterator[Path]:
     elif isinstance(gold, dict):
         yield from (found for key, member in gold.items() for found in _in_gold(member, (*path, key)))
     elif isinstance(gold, list):
-        yield from (found for item in gold for found in _in_gold(item, (*path, 0)))
+        yield from (found for item in gold or [None] for found in _in_gold(item, (*path, 0)))
 
 
 def _nearest_first(schema: Json, root: Path) -> Iterator[Path]:
@@ -35,7 +35,7 @@ def _nearest_first(schema: Json, root: Path) -> Iterator[Path]:
         yield path
         pending += [(place.member(key), (*path, key)) for key in place.keys]
         items = (place.item(index) for index in range(place.by_position + 1))
-        pending += [(item, (*path, 0)) for item in items if item.schemas]
+        pending += [(item, (*path, 0)) for item in items if item.schemas or "array" in place.types]
 
 
 @cached

@@ -67,8 +67,13 @@ def plain_call(name: str, arguments: Json) -> Call:
 
 def read_calls(gold: str | None) -> list[Call]:
     listed, calls = column_json(gold, "gold"), []
-    for call in listed if isinstance(listed, list) else [{}]:
+    for call in listed if isinstance(listed, list) else [listed if alternatives(listed) else {}]:
         given = call.get("allowed", call.get("arguments", {})) if isinstance(call, dict) else None
+        if alternatives(call) or alternatives(given):
+            example = f'{{"city": {{"{ANY}": ["NYC", "New York"]}}}}'
+            raise BadColumn(
+                "gold", f'has "{ANY}" around a call or all its arguments; put it around one, as in {example}'
+            )
         if not isinstance(given, dict) or not isinstance(call.get("name"), str):
             example = '[{"name": "f", "arguments": {}}]'
             raise BadColumn("gold", f"must hold a list of calls, such as {example}, or [] for none")
