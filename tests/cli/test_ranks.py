@@ -1,5 +1,6 @@
 """The leaderboard's ranks, its incomplete models, its costs and its decision."""
 
+import random
 from functools import partial
 
 import pytest
@@ -244,3 +245,12 @@ def test_an_overall_baseline_covers_all_the_rows(built, tmp_path):
     in_its_config = summary["subsets"]["schema-repair"]["baselines"]["json_repair"]
     assert in_its_config > 0.8 and summary["baselines"]["json_repair"] == pytest.approx(in_its_config / 3)
     assert ranked.baseline.score == max(ranked.baselines.values()) < 0.5 and ranked.baseline.meaning in ranked.text()
+
+
+def test_equal_models_seldom_fall_apart():
+    rng, split = random.Random(1), 0
+    for _ in range(100):
+        models = sorted(([float(rng.random() < 0.7) for _ in range(60)] for _ in range(20)), key=sum, reverse=True)
+        rows = [[RowScore(Spread(value), "ok", "s", "extraction", None, ()) for value in one] for one in models]
+        split += standings(rows)[-1].rank > 1
+    assert split <= 5
