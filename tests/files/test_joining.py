@@ -75,6 +75,12 @@ def test_it_is_the_gold_if_the_answers_have_its_fields_and_the_other_columns_are
     assert "the gold is the column 'output', so these are not scored" in caplog.text and "by" in caplog.text
 
 
+@pytest.mark.parametrize(("gold", "reply"), [("gold", "prediction"), ("expected", "output")])
+def test_a_file_of_gold_and_replies_may_be_the_gold(gold, reply):
+    records = [{"id": "a", gold: {"n": 1}, reply: {"n": 2}}]
+    assert values(records, records) == [0]
+
+
 def test_a_column_beside_the_schemas_fields_is_no_gold_for_its_name_alone():
     gold = [{"id": "a", "total": 1, "expected": "May"}]
     assert values(gold, gold, schema=SCHEMA) == [1]

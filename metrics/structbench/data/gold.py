@@ -149,8 +149,10 @@ class GoldSet:
             names = {name for name in answered if name not in (*inner, *usual_ids([name]))}
             shared = {column for column in self.listing.columns if any(is_field(name, [column]) for name in names)}
             only_shared = shared and inner.isdisjoint(answered) and all(is_field(name, shared) for name in names)
+            # A file of earlier results has a reply beside its gold, and the answers then have both columns too.
+            has_twin = any(inner & self._names(column) for column in shared.difference(self._options))
             self.is_open = False
-            self._take([] if only_shared or shared.intersection(self._options) else self._options)
+            self._take([] if (only_shared or shared.intersection(self._options)) and not has_twin else self._options)
 
     def say_unscored(self, known: Collection[str | None], problems: Problems) -> None:
         """Names the columns beside one that was guessed to be the gold, less those that the other side has too."""
