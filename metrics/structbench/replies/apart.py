@@ -68,7 +68,8 @@ def _row(name: str, gold: GoldRecord, said: Prediction | None, reader: TaskReade
         reader.problems.refuse(str(error).removeprefix(f"{gold.item.place}: "), gold.item.place)
         return None
     kept = {column: stored[column] for column in ("subset", "meta") if stored.get(column)}
-    return task.row(name, "tasks", "own") | kept if check_task(task, gold.item.place, reader.problems) else None
+    is_sound = check_task(task, gold.item.place, reader.problems, gold.source.column)
+    return task.row(name, "tasks", "own") | kept if is_sound else None
 
 
 def _joined_to(answers: Answers, dataset: Dataset | None, row_ids: list[str], used: set[str]) -> Listing:
