@@ -143,6 +143,8 @@ def test_a_column_of_paths_to_texts():
     (row,) = rows(source, schema=INVOICE, attach="document")
     assert messages_of(row)[0]["content"][0] == {"type": "text", "text": "It cost 5."}
     assert as_given(row)["document"] == "It cost 5." and "a.txt" not in row["prompt"]
+    assert prompts(table("input", "d/a.txt"), schema=INVOICE) == [NO_PROMPT]
+    assert prompts(table("query", "Open notes.txt"), schema=INVOICE) == ["Open notes.txt"]
     assert "gone.txt" in refusal(table("document", "gone.txt"), schema=INVOICE, attach="document")
 
 

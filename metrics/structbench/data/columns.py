@@ -58,17 +58,16 @@ def data_in(cell: object) -> dict[str, object] | list[object] | None:
 
 
 def _squeezed(text: str) -> str:
-    return re.sub(r"""\\[nt]|[\s"'\\]+""", "", text)
+    return "".join(text.replace("\\n", "").split()).replace('"', "").replace("'", "").replace("\\", "")
 
 
 def holds(cell: object, gold: str | None) -> bool:
     """Whether a cell has this gold in it, in any layout, as JSON or as Python prints it. `[1]` may be there by chance."""
-    if not (answer := data_in(gold)) or not isinstance(cell, str | dict | list):
+    if not re.search(r"[{[]", str(cell)) or not (answer := data_in(gold)):
         return False
-    if ("{" if isinstance(answer, dict) else "[") not in (text := str(cell)):
-        return False
-    forms = {_squeezed(form) for form in (json.dumps(answer), json.dumps(answer, ensure_ascii=False), str(answer))}
-    return data_in(cell) == answer or any(len(form) > 4 and form in _squeezed(text) for form in forms)
+    text = _squeezed(str(cell))
+    forms = map(_squeezed, {json.dumps(answer), json.dumps(answer, ensure_ascii=False), str(answer)})
+    return data_in(cell) == answer or any(len(form) > 4 and form in text for form in forms)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from os.path import isfile
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -12,7 +13,7 @@ from .asked import PATH, answer_fields, as_given
 from .attachments import AttachmentError
 from .cells import Table, column_path
 from .checks import check_task
-from .columns import COLUMNS, SYSTEM, data_in, holds, is_gold
+from .columns import COLUMNS, SYSTEM, TEXTS, data_in, holds, is_gold
 from .drafts import Roles, TaskRecord
 from .gold import ignoring, join_gold, schema_view
 from .inputs import TaskInputs
@@ -109,13 +110,18 @@ class TaskList:
         elif "completion" in table.free() and "gold" not in table.roles.ours and not self._given.is_earlier:
             table.set_role("gold", "completion")
 
+    def _names_files(self, name: str) -> bool:
+        """A question may well end in a file's name."""
+        are_there = (isfile(self._reader.folder / str(cell)) for cell in self._table.cells(name))
+        return self._table.has_paths(name) and (folded(name) in TEXTS or any(are_there))
+
     def _find_text(self) -> None:
         table, given = self._table, self._given
         if given.attach or (given.is_earlier and table.roles.parts):
             return
         if "prompt" not in (*map(folded, table.asking()), *self._reader.chosen):
             self._reader.text = table.text_column(answer_fields(given.schema))
-            if any(map(table.has_paths, table.roles.parts)):
+            if any(map(self._names_files, table.roles.parts)):
                 # A model could do nothing with them, though a function may.
                 table.set_parts([])
                 self._reader.text = None

@@ -55,7 +55,7 @@ class TaskReader:
         self.source, self.given, self.problems = source, given, problems
         self._is_folder = isinstance(source, Path) and source.is_dir()
         self._is_padded = not self._is_folder and is_columnar(source)
-        self._folder = source.parent if isinstance(source, Path) else Path()
+        self.folder = source.parent if isinstance(source, Path) else Path()
         named = {"id": given.id_column, "gold": given.gold_column if given.gold is None else None}
         self.chosen = {ours: theirs for ours, theirs in named.items() if theirs} | dict(renamed or {})
         # Most records of a file have the same columns.
@@ -69,8 +69,8 @@ class TaskReader:
     def draft(self, place: str, record: Record, attach: Sequence[str] = (), *, is_sent: bool = True) -> TaskRecord:
         """Raises ValueError."""
         draft = TaskRecord(place=place, cells=dict(record), roles=self.roles(tuple(record)))
-        draft.attach(attach, self._folder)
-        draft.read_chat(self._folder, self.given.prompt or "", is_sent=is_sent and not self.given.is_earlier)
+        draft.attach(attach, self.folder)
+        draft.read_chat(self.folder, self.given.prompt or "", is_sent=is_sent and not self.given.is_earlier)
         if draft.chat and self.given.is_earlier:
             parts = (
                 part for turn in draft.chat.messages if isinstance(turn["content"], list) for part in turn["content"]
@@ -127,7 +127,7 @@ class TaskReader:
         column = self.gold_column(draft)
         gold, answer = draft.cell("gold") if column else None, draft.chat and draft.chat.answer
         if folded(column) in ("completion", "chosen") and (turns := turns_in(gold)):
-            gold, answer = None, read_chat(turns, self._folder, is_sent=False).answer
+            gold, answer = None, read_chat(turns, self.folder, is_sent=False).answer
         if gold is None and answer and not self.given.no_gold:
             try:
                 return answer_gold(answer, schema, tools)
