@@ -246,13 +246,11 @@ class Alignment:
             # Sorted, so that the choice among equally good pairings does not depend on the answer's order.
             left, right = (dict(sorted(side.items(), key=lambda item: repr(item[1].value))) for side in (left, right))
         pairs |= self._in_parts(left, right, in_order=False)
-        # Long lists are paired by normal forms, which miss what only a rule's test finds equal.
-        was_long, (left, right) = len(left) * len(right) > _FEW_ITEMS**2, _rest(ours, theirs, pairs)
-        return (
-            pairs | self._best(left, right, False)
-            if was_long and 0 < len(left) * len(right) <= _FEW_ITEMS**2
-            else pairs
-        )
+        if len(left) * len(right) > _FEW_ITEMS**2:
+            # Long lists are paired by normal forms, which miss what only a rule's test finds equal.
+            left, right = _rest(ours, theirs, pairs)
+            pairs |= self._best(left, right, in_order=False) if 0 < len(left) * len(right) <= _FEW_ITEMS**2 else {}
+        return pairs
 
     def _in_order(self, ours: Items, theirs: Items) -> Pairs:
         pairs: Pairs = {}

@@ -124,9 +124,10 @@ class Match:
         self.fold = next((rule.fold for rule, _ in entries if rule.fold), None)
         self.tests = [(rule.test, argument) for rule, argument in entries if rule.test]
         # One rule's normal form may hide what another would pass, so each is also tried alone.
-        own = [name for name, rule in RULES.items() if rule.is_offered and rule.test and not rule.is_slow]
-        singles = [step for step in steps if step[0] in own or RULES[step[0]].fold]
-        self.singles = [match_of((step,)) for step in singles] if len(singles) > 1 else []
+        singles = [step for step in steps if (rule := RULES[step[0]]).is_offered and not rule.is_slow]
+        singles = [step for step in singles if RULES[step[0]].test or RULES[step[0]].fold]
+        # Where nothing is read, the first one's normal form is already the list's.
+        self.singles = [match_of((step,)) for step in singles[not self.readers :] if len(singles) > 1]
         self.is_fuzzy = any(rule.is_fuzzy for rule, _ in entries)
         self.is_slow = any(rule.is_slow for rule, _ in entries)
         self.is_exact, self.ignores = "exact" in self.rules, "ignore" in self.rules
