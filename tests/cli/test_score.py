@@ -156,7 +156,9 @@ def test_missing_unknown_and_failed_rows_are_counted_and_shown(built, pairs, tmp
     ) == (26, 3, 2, 1, 1)
     assert summary(built, *files, "--config", "ifparse-all")["reasons"]["missing"] == 28
     table = run("score", *files, "--dataset", built).out
-    assert pairs[1][0]["id"] in table and "\\x1b[2Jx" in table and "\x1b" not in table and "schema copy" in table
+    assert (
+        pairs[1][0]["id"] in table and "\\x1b[2Jx" in table and "\x1b" not in table and "the best fixed answer" in table
+    )
 
 
 def test_samples_are_clustered_by_row(built, tmp_path):

@@ -83,7 +83,7 @@ def succeed(command):
 
 def test_jsonschemabench(api, cached, shown, capsys):
     (short,), (export, harness) = shown(OPENING), shown("JSONSchemaBench")
-    assert re.search(r"jsonschema-medium +10 ", succeed(short).out)
+    assert re.match(r"Strict score .* on 10 rows of jsonschema-medium\.", succeed(short).out)
     succeed(export)
     lm_eval(*harness[1:])
     table = capsys.readouterr().out

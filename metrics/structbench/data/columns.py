@@ -42,7 +42,8 @@ ROW_NUMBERS = ["", *_names("unnamed_0 index_level_0 index")]
 
 _IS_GOLD = re.compile(r"gold|ground.?truth|(^|_)(gt|expected|correct|true|ideal)(_|$)")
 _MAY_BE_GOLD = re.compile(
-    r"(^|_)(answer|target|reference|label|truth|annotation|solution|output|completion|response|chosen|result)s?$"
+    r"(^|_)(answer|target|reference|label|truth|annotation|solution|output|completion|response|chosen|result"
+    r"|rationale|explanation|reasoning)s?$"
 )
 _MAY_HOLD_GOLD = re.compile(r"answer|target|reference|label|truth|annotat|solution|output|extract|parse|result")
 

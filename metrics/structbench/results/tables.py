@@ -50,6 +50,8 @@ def headline(summaries: Summaries) -> str:
     if last["score"] is None:
         return f"No score, from {rows}."
     extent = f"{last['rows'] - unscored:,} of {rows}" if unscored else rows
+    # A benchmark's only config is named nowhere else.
+    extent += f" of {', '.join(last['subsets'])}" if others and len(last["subsets"]) == 1 else ""
     score = f"{rules.capitalize()} score {number(last['score'])} (95% CI {interval(last)}) on {extent}."
     lines = [f"{score} {share(last['wholly_right'])} of the answers are wholly right."]
     lines += [f"{name.capitalize()} score {number(one['score'])} (95% CI {interval(one)})." for name, one in others]
