@@ -51,6 +51,8 @@ if not TYPE_CHECKING:
     __all__ = ["__version__", *sorted(_HOMES)]
 
     def __getattr__(name: str) -> Any:
+        if name == "visual":
+            return importlib.import_module(".visual", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module 'structbench' has no attribute {name!r}")
         value = globals()[name] = getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

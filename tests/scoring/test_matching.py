@@ -1,5 +1,7 @@
 """What each matching rule takes as equal, as tables of two values and a verdict."""
 
+import json
+
 import pytest
 
 import structbench
@@ -173,13 +175,15 @@ def test_long_lists_pair_by_their_rule(rule, written):
 def test_the_schema_still_decides_what_is_valid():
     schema = {"properties": {"total": {"type": "number", "x-match": "amount"}}}
     result = score({"total": "$5"}, row("extraction", schema, {"total": 5}), "strict")
-    assert (result.value, result.reason, result.metrics["field_f1"]) == (0, "schema", 1)
+    assert (result.value, result.reason, result.metrics["field_f1"]) == (0, "schema", 0)
 
 
 def test_date_reads_the_day_as_written_and_keeps_equal_moments_equal():
     task = row("extraction", {"items": {"format": "date-time", "x-match": "date"}}, ["2024-03-05T23:00:00-05:00"])
     answers = ("2024-03-06T04:00:00Z", "5 March 2024", "6 March 2024")
-    assert [score([one], task, "strict").metrics["exact_match"] for one in answers] == [1, 1, 0]
+    assert [score([one], task, "strict").reason for one in answers] == ["ok", "schema", "schema"]
+    task["schema"] = json.dumps({"items": {"x-match": "date"}})
+    assert [score([one], task, "strict").value for one in answers] == [1, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from ..results.repricing import repriced
 from ..results.results import Results
 from ..scoring.stats.paired import RowScore, spread
 from ..scoring.stats.summary import unscored_reason
+from ..scoring.tasks.table import is_visual
 
 COST_UNIT = "per 1,000 rows"
 
@@ -77,10 +78,20 @@ class RunRows:
         return 1000 * statistics.fmean(known) if known and 2 * len(known) >= len(scored) else None
 
 
+def _needs_a_judge(result: Result) -> bool:
+    """Without a judge, visual rows are left out for all models alike. A judged field holds back only some of them."""
+    return result.reason == "no_judge" and not is_visual(result.row)
+
+
 def read_rows(results: Results, rules: str | None, *, with_fields: bool = False) -> RunRows:
     rows, subsets = RunRows(), results.summary(rules)["subsets"]
     for _, group in itertools.groupby(results.records(results.under(rules)[1]), lambda result: result.id):
         samples = list(group)
+        if subsets[samples[0].subset]["score"] is None and any(map(_needs_a_judge, samples)):
+            raise InputError(
+                f"{results.files[0]} has no score, since the row {samples[0].id} has a field that needs a judge's "
+                "verdict; score its replies with --judge"
+            )
         rows.add(samples, subsets[samples[0].subset]["score"] is not None, with_fields)
     return rows
 

@@ -22,6 +22,7 @@ def repriced(results: Results, prices: Prices) -> Results:
     totals.unknown, totals.unknown_ids = results.totals.unknown, results.totals.unknown_ids
     again = Results.collected(map(priced, results.records()), totals, results.files)
     again.inputs, again.visual, again.rules_named = results.inputs, results.visual, results.rules_named
+    again.field_rules = results.field_rules
     if prices.named and "cost" not in again.summary().get("usage", {}):
         logging.getLogger("structbench").warning("%s records no tokens, so --price gives it no cost.", results.files[0])
     return again

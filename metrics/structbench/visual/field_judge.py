@@ -10,6 +10,7 @@ from functools import cached_property
 from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError
 from ..providers.local import LocalModel
+from ..scoring.core.code_hash import code_hash
 from ..scoring.core.reply import Reply
 from ..scoring.core.values import Json
 from ..scoring.core.vision import name_of
@@ -93,7 +94,8 @@ class CachedFieldJudge:
     """Asks once for each criterion and pair of values."""
 
     def __init__(self, judge: Callable[[str, Json, Json], object]) -> None:
-        self._judge, self.name = judge, name_of(judge)
+        self._judge = judge
+        self.name = name_of(judge) if hasattr(judge, "name") else f"{name_of(judge)}@{code_hash(judge)[:8]}"
         self._verdicts = Verdicts(getattr(judge, "cache_key", None))
 
     def __call__(self, criterion: str, expected: Json, actual: Json, /) -> bool:

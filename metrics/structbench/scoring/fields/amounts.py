@@ -108,7 +108,8 @@ def _amount(text: str, literally: bool) -> Hashable:
     words = [word for side in (before, after) for word in ([side] if side in _currencies() else side.split())]
     known = [_currencies().get(word, frozenset()) for word in words if not unit]
     currencies = frozenset.intersection(*known) if known else frozenset()
-    if known and not currencies:
+    # With no currency, 5 mm and 5 m are more likely lengths.
+    if not currencies and (known or size == "mm" or (size == "m" and f"{digits} m" in text)):
         return None
     number = None if literally else _number(digits, size, after, currencies, unit)
     core = f"{sign}{digits} {size}" if number is None else number_in(f"{sign}{number:f}")

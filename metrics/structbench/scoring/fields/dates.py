@@ -60,7 +60,9 @@ def _day(text: str) -> date | None:
     years, rest = [int(n) for n in numbers if len(n) == 4], [int(n) for n in numbers if len(n) <= 2]
     # Side by side, two numbers may both be days, as in "5-12 March".
     is_year = parts[-1] == numbers[-1] and (not parts[-2].isdecimal() or int(parts[-1]) > 31 or f"'{parts[-1]}" in text)
-    if months and not years and len(numbers[-1]) == 2 and is_year:
+    # Three short numbers may have the year first, as in 24/03/15, unless the second can be no month or the last no day.
+    ends_with_year = is_year if months else len(numbers) == 3 and (int(numbers[1]) > 12 or int(numbers[2]) > 31)
+    if not years and len(numbers[-1]) == 2 and ends_with_year:
         # As POSIX reads a year of two digits.
         years = [(year := rest.pop()) + (2000 if year < 69 else 1900)]
     if len(years) != 1 or len(months) + len(rest) != 2 or not rest:

@@ -60,7 +60,9 @@ _OF_SIZE = re.compile(
     rf"|{'|'.join(_ORDINALS)})(?:th)?s?|(?:m|b|tr|quadr|quint)il+[ijh]?(?:on|ard|oen|ao|oe)\w{{0,3}}|mio|mrd|mlr?d|tsd"
 )
 # After digits: magnitudes, the halves of a day, metric units, and currencies with a magnitude, as in TEUR.
-_AFTER_DIGITS = re.compile(r"[kt]|[mbt]n|[ap]m|[kmμncgt]?(?:c?g|[lmbw]|wh|hz)|[kmbt](?:eur|usd|gbp|chf|sek|nok|dkk)")
+_AFTER_DIGITS = re.compile(
+    r"[kt]|[cd]r|[mbt]n|[ap]m|[kmμncgt]?(?:c?g|[lmbw]|wh|hz)|[kmbt](?:eur|usd|gbp|chf|sek|nok|dkk)"
+)
 # So many letters tell a magnitude, whatever its ending.
 _STEM = 7
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,99}|(?=.{3,15}$)-?(?:0|[1-9][0-9]*)\.[0-9]*[1-9]")
