@@ -26,6 +26,7 @@ from ..results.structeval_files import StructEvalFiles
 from ..results.totals import Totals
 from ..results.writing import check_path
 from ..visual.options import vision_for
+from .beside import tasks_for
 from .settings import FileOptions, FileSettings
 from .stored import are_scored_again, are_stored, open_stored
 
@@ -127,6 +128,13 @@ def open_results(files: Replies, dataset: Source | None = None, **options: Unpac
     return results
 
 
+def open_each(files: Replies, dataset: Source | None = None, **options: Unpack[FileOptions]) -> list[Results]:
+    """`open_results` of each file. With no dataset, answers that stand beside a run take its tasks."""
+    names = as_readables(files)
+    chosen = ((name, *tasks_for(name, names, dataset, options)) for name in names)
+    return [open_results([name], source, **own) for name, source, own in chosen]
+
+
 @dataclass
 class _Run:
     """Files of one model that share no row."""
@@ -169,9 +177,9 @@ def _entries(names: list[Readable], settings: FileSettings) -> Iterator[_Entry]:
             yield from (_Entry(one.id, one.model, True, bool(one.reply.error)) for one in replies)
 
 
-def _runs(names: Iterable[Readable], settings: FileSettings) -> list[_Run]:
+def _runs(names: Iterable[tuple[Readable, FileSettings]]) -> list[_Run]:
     runs: list[_Run] = []
-    for files in (files for name in names for files in _one_model_each(name, settings)):
+    for files, settings in ((files, own) for name, own in names for files in _one_model_each(name, own)):
         answered: dict[str | None, set[str]] = defaultdict(set)
         are_replies = False
         # A pipe can be read only once, so it stands for one model.
@@ -194,11 +202,12 @@ def open_models(files: Replies, dataset: Source | None = None, **options: Unpack
 
     A model with no reply to score gets empty results, unless that is so of all.
     """
-    opened, failures = [], []
-    for run in _runs(as_readables(files), FileSettings(dataset, options)):
+    opened, failures, names = [], [], as_readables(files)
+    for run in _runs((name, FileSettings(*tasks_for(name, names, dataset, options))) for name in names):
         options["model"] = run.model
+        source, own = tasks_for(run.files[0], names, dataset, options)
         try:
-            opened.append(open_results(run.files, dataset, **options))
+            opened.append(open_results(run.files, source, **own))
         except NoReplies as error:
             failures.append(error)
             totals = Totals()

@@ -66,7 +66,7 @@ def check_prompts(rows: Iterable[Row]) -> None:
     if without := [row for row in rows if row["prompt"] == NO_PROMPT]:
         spare = some([repr(name) for name in _others(without[0]) if name not in withheld(without[0])], 12)
         raise InputError(
-            f"{len(without):,} tasks have no prompt and no text to make one of, such as {without[0]['id']}; name their "
+            f"{len(without):,} tasks have no prompt and no one text to make it of, such as {without[0]['id']}; name their "
             "columns in --prompt, as {column}, or a column of texts' paths, images or PDFs with --attach"
             + f". Their unused columns are {spare}"
             * bool(spare)

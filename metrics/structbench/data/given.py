@@ -29,6 +29,7 @@ from .upstream.table import LAYOUTS, layout_of
 IN_MEMORY = "the given rows"
 _NEEDED = {"id", "prompt", "task_type"}
 _TABLE = re.compile(r"(?i)\.(jsonl|ndjson|[ct]sv|parquet|arrow)(\.gz)?$")
+_OF_GOLD = re.compile(r"(?i)(.*[_ -])?(gold|ground.?truth|labels|answers|expected)")
 _MAY_BE_GOLD = re.compile(r"(?i)\.(txt|[ct]sv|xlsx?|jsonl?|ndjson|ya?ml|parquet)(\.gz)?$")
 
 
@@ -110,6 +111,9 @@ class OwnTasks:
     def from_split(self, location: Location, config: str, split: str, besides: Collection[Path]) -> Given:
         """Where a dataset has several configs, an id has its config's name before it, as in a build."""
         paths = [path for path in location.paths(config, split) if path not in besides] or location.paths(config, split)
+        golds = [path for path in paths if _OF_GOLD.fullmatch(path.name.partition(".")[0])]
+        if golds and len(golds) < len(paths) and not self.holds_tasks(column_names(golds[0], self.holds_tasks)):
+            raise InputError(f"{golds[0]} holds no tasks; give it as --gold, or give the tasks' file as --dataset")
         labels = [f"{location.label}, {path.name}" if location.repo else path for path in paths]
         records = (
             (f"{label}, {place}", record)

@@ -18,8 +18,8 @@ from ..scoring.core.wording import some
 from ..scoring.schema.view import Place, view_of
 from .cells import Table, column_path, unpadded
 from .inputs import TaskInputs
-from .joining import Join, ids_of, is_key, join
-from .listings import Item, Listing, folder_files, is_field, read_listing, usual_ids
+from .joining import Join, ids_of, is_key, join, own_ids
+from .listings import Item, Listing, ends_in_id, folder_files, is_field, read_listing, usual_ids
 from .literals import parsed
 from .problems import Problems
 from .schemas import gold_text
@@ -106,6 +106,15 @@ def table_of(listing: Listing) -> Table | None:
     return table
 
 
+def say_unlabelled(columns: Collection[str], root: Place, problems: Problems) -> None:
+    """Names the schema's fields that are none of gold's columns or keys."""
+    held = {column_path(name, root)[0] for name in columns}
+    for key in root.keys if held.intersection(root.keys) else ():
+        if key not in held and "ignore" not in str(root.member(key).first("x-match")):
+            remedy = "If they were not labelled, leave each out with --match FIELD=ignore"
+            problems.notice("no task's gold has these fields, so it expects no value there", remedy=remedy, case=key)
+
+
 class GoldSet:
     """All that `--gold` holds."""
 
@@ -121,7 +130,8 @@ class GoldSet:
         self._take([] if self.is_open else self._options)
         chosen = match_columns(self.listing.columns, {"id": [given.id_column] if given.id_column else []})
         usual = sorted(usual_ids(self.listing.columns), key=lambda name: not self.column and _is_asked(name, root))
-        self._ids = [name for name in (*chosen.values(), *usual) if is_key(self.listing, name)]
+        own = own_ids(self.listing, root.keys) if root.keys or self._is_told else []
+        self._ids = [name for name in (*chosen.values(), *usual, *own) if is_key(self.listing, name)]
         if self.listing.is_named:
             self._ids = [name for name in self._ids if ids_of(self.listing, name) == ids_of(self.listing, None)]
         self.id_column = next(iter(self._ids), None)
@@ -155,12 +165,20 @@ class GoldSet:
             self._take([] if (only_shared or shared.intersection(self._options)) and not has_twin else self._options)
 
     def say_unscored(self, known: Collection[str | None], problems: Problems) -> None:
-        """Names the columns beside one that was guessed to be the gold, less those that the other side has too."""
+        """Names the fields that gold lacks, and the columns beside a guessed one of gold that the other side lacks."""
+        say_unlabelled(self._names(self.column), self._root, problems)
         for name in self.listing.columns if self.column and not self._is_told else ():
             if name not in (self.column, "schema", *self._ids, *known):
                 said = f"{self.listing.name}: the gold is the column {self.column!r}, so these are not scored"
                 remedy = "" if self._root.keys else "If they are fields, give a --schema that names them"
                 problems.notice(said, remedy=remedy, case=name)
+
+    def asked(self, other: Listing, *, are_answers: bool) -> list[str]:
+        """The schema's fields. With none, gold's `order_id` is one, unless a task or a reply has it beside the answer."""
+        if self._root.keys or self.column:
+            return [*self._root.keys]
+        own = (name for name in self.listing.columns if ends_in_id(name) and not usual_ids([name]))
+        return [name for name in own if are_answers or not is_field(name, other.columns)]
 
     def names(self) -> list[str]:
         """An id for each record, whatever it is joined to: its own, or else a hash of it."""
@@ -239,11 +257,11 @@ def join_gold(
     by_stem: bool = False,
 ) -> JoinedGold:
     """The gold of each of these tasks. With `by_stem` they are a folder's documents, and `id` holds each one's stem."""
-    gold, root = GoldSet(given), schema_view(given.schema)
+    gold = GoldSet(given)
     items = [Item(f"{source}, {place}", record, record["id"] if by_stem else None) for place, record in records]
     tasks = Listing(name=str(source), items=items, index=source.index if isinstance(source, Held) else ())
     gold.settle(())
-    by = join(tasks, gold.listing, given.id_column, root.keys, problems)
+    by = join(tasks, gold.listing, given.id_column, gold.asked(tasks, are_answers=False), problems)
     gold.say_unscored([by.right, *tasks.columns], problems)
     golds, taken = gold.golds(gold.ids(by)), set(by.partners)
     if taken != {None}:

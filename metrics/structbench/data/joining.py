@@ -10,7 +10,7 @@ from itertools import pairwise
 from ..errors import InputError
 from ..files.records import folded, match_columns
 from ..scoring.core.wording import some
-from .listings import ENDING, Listing, is_field, usual_ids
+from .listings import ENDING, Listing, ends_in_id, is_field, usual_ids
 from .problems import Problems
 
 _EXTENSION = re.compile(r"(?i)(?:\.(?:gold|pdf|png|jpe?g|gif|webp|tiff?|bmp|heic|txt|md|html?|xml|eml|docx?|json))+$")
@@ -73,6 +73,12 @@ def is_key(side: Listing, column: str | None) -> bool:
     return len({*ids_of(side, column), ""}) > len(side.items)
 
 
+def own_ids(side: Listing, fields: Collection[str], known: Collection[str] = ()) -> list[str]:
+    """The columns such as `ticket_id` that are no field, and that tell the records apart or are `known` to be ids."""
+    named = (name for name in side.columns if ends_in_id(name) and not (usual_ids([name]) or is_field(name, fields)))
+    return [name for name in named if is_field(name, known) or is_key(side, name)]
+
+
 def _less_ending(side: Listing, other: Listing) -> Listing:
     """Less an ending that all of a side's names share, and that no id of the other side has."""
     endings = {found[0] if (found := ENDING.search(item.name or "")) else "" for item in side.items}
@@ -126,11 +132,16 @@ def _columns(left: Listing, right: Listing, chosen: str | None, fields: Collecti
     named = [match_columns(side.columns, {"id": [chosen] if chosen else []}).get("id") for side in sides]
     if chosen and not any(named) and not (left.is_named and right.is_named):
         raise InputError(f"neither {left.name} nor {right.name} has the column {chosen!r}; correct --id-column")
+    own = [name for side in sides for name in own_ids(side, fields)]
+    ids = [[*usual_ids(side.columns), *own_ids(side, fields, own)] for side in sides]
     options: list[list[str | None]] = [
-        [None] * side.is_named + ([name] if name else [*usual_ids(side.columns)] * bool(chosen or not side.is_named))
-        for side, name in zip(sides, named, strict=True)
+        [None] * side.is_named + ([name] if name else [*found] * bool(chosen or not side.is_named))
+        for side, name, found in zip(sides, named, ids, strict=True)
     ]
     is_sure, pairs = bool(chosen) or has_names, [(a, b) for a in options[0] for b in options[1]]
+    # The numbers of a `customer_id` may meet those of another id by chance.
+    likely = [(a, b) for a, b in pairs if folded(a) == folded(b) or not any(is_field(str(one), own) for one in (a, b))]
+    pairs = likely if any(not is_field(str(b), fields) for _, b in likely) else pairs
     if not is_sure and pairs and all(is_field(str(b), fields) for _, b in pairs):
         # A model may misread an id that is a field, so any other column that tells the records apart comes first.
         pairs += [(a, a) for a in right.columns if a in left.columns and not is_field(a, fields) and is_key(right, a)]
@@ -155,6 +166,8 @@ def _columns(left: Listing, right: Listing, chosen: str | None, fields: Collecti
         return Join(partners=[], right=column, is_found=True)
     if not most and right.is_named and (column := _by_values(left, ids_of(right, None))):
         return Join(partners=[], left=column, is_found=True)
+    if best is None and fields and ids[0] and (column := _by_values(right, ids_of(left, ids[0][0]))):
+        best = None if is_field(column, fields) else _tried(left, right, ids[0][0], column)
     if best is None and is_sure:
         lacking, names = (right.name, right.columns) if options[0] else (left.name, left.columns)
         raise InputError(

@@ -68,6 +68,11 @@ def usual_ids(names: Collection[str]) -> list[str]:
     return sorted(found, key=lambda name: _FOLDED_IDS.index(folded(name)))
 
 
+def ends_in_id(name: str) -> bool:
+    """As `ticket_id`, `Ticket ID` and `ticketId` do, and `paid` does not."""
+    return bool(re.search(r"(?:[\s_-](?i:id)|[a-z\d]I[dD])\s*$", name))
+
+
 def is_field(column: str, fields: Collection[str]) -> bool:
     """Whether a column holds one of these fields, or a part of one."""
     return not {folded(column), folded(re.split(r"[.\[]", column)[0])}.isdisjoint(map(folded, fields))

@@ -13,12 +13,12 @@ from .asked import PATH, answer_fields, as_given
 from .attachments import AttachmentError
 from .cells import Table, column_path
 from .checks import check_task
-from .columns import COLUMNS, SYSTEM, TEXTS, data_in, holds, is_gold
+from .columns import COLUMNS, SYSTEM, TEXTS, data_in, holds, is_gold, may_be_gold
 from .drafts import Roles, TaskRecord
-from .gold import ignoring, join_gold, schema_view
+from .gold import ignoring, join_gold, say_unlabelled, schema_view
 from .inputs import TaskInputs
 from .joining import id_text
-from .listings import is_field, usual_ids
+from .listings import ends_in_id, is_field, usual_ids
 from .problems import Problems
 from .rows import Task
 from .task_reader import MadeTask, TaskReader
@@ -120,7 +120,8 @@ class TaskList:
         if given.attach or (given.is_earlier and table.roles.parts):
             return
         if "prompt" not in (*map(folded, table.asking()), *self._reader.chosen):
-            self._reader.text = table.text_column(answer_fields(given.schema))
+            texts = table.text_columns(answer_fields(given.schema))
+            self._reader.text, self._reader.has_rivals = next(iter(texts), None), len(texts) > 1
             if any(map(self._names_files, table.roles.parts)):
                 # A model could do nothing with them, though a function may.
                 table.set_parts([])
@@ -166,6 +167,9 @@ class TaskList:
         records = [(draft.place.removeprefix(f"{reader.source}, "), draft.cells) for draft in drafts]
         pairing = join_gold(records, reader.source, given, self._problems, by_stem=is_folder)
         self.has_gold_by_position = pairing.id_column is None
+        fields = answer_fields(given.schema)
+        own = (name for name in self._table.free() if fields and not may_be_gold(name, None, fields))
+        self._table.find_id(filter(ends_in_id, (pairing.id_column or "", *own)))
         for draft, gold in zip(drafts, pairing.golds, strict=True):
             draft.gold = gold
 
@@ -177,6 +181,7 @@ class TaskList:
             return
         records = [{header: draft.cells.get(name) for name, header in columns.items()} for draft in self._drafts]
         (cells := Table()).learn(records)
+        say_unlabelled(columns.values(), root, self._problems)
         for draft, record in zip(self._drafts, records, strict=True):
             try:
                 draft.gold = cells.answer(record, root)
@@ -187,7 +192,7 @@ class TaskList:
             reader.given = replace(self._given, schema=ignoring(str(self._given.schema), keys))
         # An answer may repeat its input, and then that is still the input.
         others = [name for name in table.roles.parts if name not in columns and folded(name) not in SYSTEM]
-        has_input = others or self._given.attach or table.text_column(answer_fields(self._given.schema))
+        has_input = others or self._given.attach or table.text_columns(answer_fields(self._given.schema))
         table.take_out(columns.keys() - {own_id, None if has_input else table.roles.ours.get("prompt")})
         self._problems.notice(
             f"{reader.source}: the gold is the columns {some(list(columns), 12)}, which the schema names"
@@ -287,7 +292,7 @@ class TaskList:
             return []
         self._check_columns()
         names = self._table.names
-        self._table.find_id(given.attach)
+        self._table.find_id(usual_ids([name for name in self._table.free() if name not in given.attach]))
         self._find_gold()
         self._check_gold()
         if given.gold is not None:

@@ -64,6 +64,8 @@ class TaskReader:
         self.template: Template | None = None
         self.text: str | None = None
         self.has_gold = False
+        # Whether another column could as well be the text. It then makes the id, but no prompt.
+        self.has_rivals = False
         self._counts = Counter[tuple[object, str]]()
 
     def draft(self, place: str, record: Record, attach: Sequence[str] = (), *, is_sent: bool = True) -> TaskRecord:
@@ -109,6 +111,8 @@ class TaskReader:
             # A text in a folder is a document like any other, and so comes with a prompt that does not name it.
             filled += f"\n\n{text}" if self._is_folder and text and not {*used} & {*named} else ""
             chat, used = asking(filled), list(dict.fromkeys([*named, *(used if self._is_folder else ())]))
+        elif self.has_rivals and self.text in used and not self.given.is_earlier:
+            chat, used = asking(NO_PROMPT), []
         elif not has_input and (not used or not is_sent):
             chat = asking(NO_PROMPT)
         elif is_text and has_input and is_sent and not (with_tools or self.given.is_earlier):
@@ -146,9 +150,12 @@ class TaskReader:
             named = [name for name, cell in filled.items() if may_be_gold(name, cell, answer_fields(schema))]
             if likely := [name for name in data if name in named] if self.given.is_earlier else data + named:
                 names = some(list(map(repr, dict.fromkeys(likely))))
+                how = "name the column of the right answers with --gold-column"
+                if not data and len(named) > 1:
+                    how = "name each column of the right answers as its field in --schema, or as FIELD_gold"
                 raise ValueError(
-                    f"the task has no gold, and may have some in {names}, which is not used; name the column of the "
-                    "right answers with --gold-column, give them as --gold, or pass --no-gold if there are none"
+                    f"the task has no gold, and may have some in {names}, which is not used; {how}, "
+                    "give them as --gold, or pass --no-gold if there are none"
                 )
         if schema is None and draft.cell("tools") is None:
             raise ValueError(

@@ -1,7 +1,7 @@
 """What only the whole of a table of tasks shows: which columns are the id, the gold and the text."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..files.records import folded
@@ -16,6 +16,7 @@ from .task_reader import LEAST_PROSE
 _DOCUMENT_PATH = re.compile(
     r"(?is)(data:\w+/|iVBOR|/9j/|JVBER)\S*|(\S+ ){0,3}\S{1,300}\.(pdf|png|jpe?g|webp|gif|tiff?|bmp|txt|md|eml|html?|docx?)(\?\S*)?"
 )
+_NAMES_TEXT = re.compile(r"(?:[\s_-]|(?<=[a-z])(?=[A-Z]))(?i:text|body|content|document|transcript)$")
 _OF_GOLD = re.compile(r"(?i)^(expected|gold|true|gt|ground.?truth)[_. ]|[_. ](expected|gold|true|gt)$")
 
 
@@ -69,9 +70,9 @@ class TaskTable:
         """The columns that a prompt may be made of."""
         return list(dict.fromkeys([*self.roles.parts, *filter(None, [self.roles.ours.get("prompt")])]))
 
-    def find_id(self, attach: Collection[str]) -> None:
-        """A usual name that no two tasks share."""
-        for name in usual_ids([name for name in self.free() if name not in attach]):
+    def find_id(self, names: Iterable[str]) -> None:
+        """The first of these in which no two tasks are alike, unless they have their ids already."""
+        for name in names:
             if "id" not in self.roles.ours and len({*map(id_text, self.cells(name))} - {""}) == len(self.drafts):
                 self.set_role("id", name)
 
@@ -83,8 +84,14 @@ class TaskTable:
     def has_paths(self, name: str) -> bool:
         return bool(cells := self.cells(name)) and all(_DOCUMENT_PATH.fullmatch(str(cell)) for cell in cells)
 
-    def text_column(self, fields: Collection[str]) -> str | None:
-        """The one with the most text. Beside files or longer texts that are not sent, a short one is no document."""
+    def _is_prose(self, name: str) -> bool:
+        """A link, a time or a note that every task has is none."""
+        cells = {*map(str, self.cells(name))}
+        has_words = any(cell.count(" ") > 2 or not cell.isascii() for cell in cells)
+        return has_words and len(cells) >= min(2, len(self.drafts)) and self._size(name) >= LEAST_PROSE
+
+    def text_columns(self, fields: Collection[str]) -> list[str]:
+        """Those that could each be the text, the longest first. Beside files or longer texts, a short one is none."""
         sizes, least = {}, 1
         for name in sorted(self.names):
             size, is_hidden = self._size(name), may_be_gold(name, None, fields)
@@ -94,7 +101,9 @@ class TaskTable:
                 least = LEAST_PROSE
             elif 2 * len(self.cells(name)) > len(self.drafts) and not (is_hidden or usual_ids([name])):
                 sizes[name] = 0 if name in self.asking() else size
-        return max((name for name in sizes if sizes[name] >= least), key=sizes.__getitem__, default=None)
+        found = sorted((name for name in sizes if sizes[name] >= least), key=lambda name: -sizes[name])
+        prose = list(filter(self._is_prose, found))
+        return [name for name in prose if _NAMES_TEXT.search(name)] or prose or found[:1]
 
     def add_text(self, text: str) -> None:
         """Where no part of the prompt says what a task is about, this column does. A short `task` or `user` is a label."""

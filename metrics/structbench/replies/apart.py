@@ -10,7 +10,7 @@ from ..data.cells import unpadded
 from ..data.checks import check_task
 from ..data.dataset import Dataset
 from ..data.gold import GoldRecord, schema_view, without_ids
-from ..data.joining import Join, ids_of, join
+from ..data.joining import Join, ids_of, join, own_ids
 from ..data.listings import Item, Listing, is_field, usual_ids
 from ..data.literals import parsed
 from ..data.problems import Problems
@@ -88,9 +88,9 @@ def _joined_to(answers: Answers, dataset: Dataset | None, row_ids: list[str], us
     return Listing(name=name, items=[Item(name, {column: one}, one if is_unordered else None) for one in row_ids])
 
 
-def _partners(left: Listing, right: Listing, answers: Answers, problems: Problems) -> Join:
+def _partners(left: Listing, right: Listing, answers: Answers, problems: Problems, *, are_bare: bool) -> Join:
     try:
-        by = join(left, right, answers.given.id_column, schema_view(answers.given.schema).keys, problems)
+        by = join(left, right, answers.given.id_column, answers.gold.asked(left, are_answers=are_bare), problems)
         if set(by.partners) == {None}:
             problems.raise_refusals()
     except InputError as error:
@@ -143,10 +143,9 @@ def with_gold(
     tasks = dataset.sample(selection.configs, selection.split, None) if dataset else []
     row_ids = [row["id"] for row in tasks] or gold.names()
     right = _joined_to(answers, dataset, row_ids, {group[0].id for group in groups})
-    by = _partners(left, right, answers, problems)
-    unscored = gold.ids(
-        by if right is gold.listing else Join(partners=[]), with_bare=any(one[0].bare for one in groups)
-    )
+    are_bare = any(one[0].bare for one in groups)
+    by = _partners(left, right, answers, problems, are_bare=are_bare)
+    unscored = gold.ids(by if right is gold.listing else Join(partners=[]), with_bare=are_bare)
     if groups[0][0].bare and by.left in schema_view(answers.given.schema).keys and not answers.given.id_column:
         _refuse_misread(left, right, by, problems)
     rows: list[Row | None] = [*tasks]
@@ -157,7 +156,8 @@ def with_gold(
         golds = enumerate(zip(row_ids, gold.golds(unscored), strict=True))
         rows = [_row(name, one, first.get(n), reader) for n, (name, one) in golds]
     # An id that gold has no field for only says which task an answer is for.
-    ids = [name for name in usual_ids(left.columns) if not is_field(name, gold.fields)][:1]
+    own = own_ids(left, gold.fields) if answers.given.schema else []
+    ids = [name for name in (*usual_ids(left.columns), *own) if not is_field(name, gold.fields)][:1]
     ids += filter(None, (by.left, *unscored))
     repeated = [name for name in ids if name in unscored or name not in gold.fields]
     known, counts, paired = {row["id"] for row in rows if row}, Counter(by.partners), []

@@ -42,8 +42,9 @@ def _like_replies(names: list[str]) -> list[str]:
 
 def _only(what: str, names: list[str], found: list[str]) -> str:
     if not found:
-        bare = ". If the records are the answers themselves, pass --gold, or --no-gold and --schema" * (
-            what == "prediction"
+        bare = (what == "prediction") * (
+            ". If the records are the answers themselves, pass --gold, or --no-gold and --schema. "
+            "Where a column of the tasks holds the gold, give their file as --gold too"
         )
         raise ValueError(
             f"found no {what} column among {str(names)[:200]}; add one, or name it with --{what}-column{bare}"

@@ -15,9 +15,21 @@ def _digest(schema: str, gold: str) -> str:
     return hashlib.sha256(f"{schema}\0{gold}".encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
-def _plain_gold(text: str) -> str:
+@cached
+def _ids(schema: str) -> tuple[object, ...]:
+    """The members that only join an answer to its task, and so are not scored."""
     try:
-        return _sorted_json(json.loads(text))
+        whole = json.loads(schema) if '"x-ids"' in schema else None
+    except (ValueError, RecursionError):
+        return ()
+    return tuple(ids) if isinstance(whole, dict) and isinstance(ids := whole.get("x-ids"), list) else ()
+
+
+def _plain_gold(text: str, ids: tuple[object, ...]) -> str:
+    try:
+        if isinstance(gold := json.loads(text), dict) and ids:
+            gold = {name: value for name, value in gold.items() if name not in ids}
+        return _sorted_json(gold)
     except (ValueError, RecursionError):
         return text
 
@@ -27,7 +39,11 @@ def _plain_schema(text: str) -> str:
     try:
         for node in subschemas(schema := json.loads(text)):
             # Results from before a class's schema had marks are of the same task.
-            for keyword in (MARK, *(key for key in ("title", "description") if isinstance(node.get(key), str))):
+            for keyword in (
+                MARK,
+                "x-ids",
+                *(key for key in ("title", "description") if isinstance(node.get(key), str)),
+            ):
                 node.pop(keyword, None)
             if isinstance(required := node.get("required"), list):
                 required.sort(key=str)
@@ -37,8 +53,9 @@ def _plain_schema(text: str) -> str:
 
 
 def row_hash(row: Row) -> str:
-    """It ignores titles, descriptions, the order of keys and spacing."""
-    return _digest(_plain_schema(column_text(row, "schema") or ""), _plain_gold(column_text(row, "gold") or ""))
+    """It ignores titles, descriptions, the order of keys, spacing and the ids that are not scored."""
+    schema = column_text(row, "schema") or ""
+    return _digest(_plain_schema(schema), _plain_gold(column_text(row, "gold") or "", _ids(schema)))
 
 
 def hash_as_written(row: Row) -> str:
