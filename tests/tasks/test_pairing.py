@@ -85,6 +85,7 @@ def test_saved_outputs_are_compared_with_a_run(column, repeated):
     structbench.run(right, "tasks.jsonl", out="run.jsonl", **options)
     answers = [GOLD[0] | {"kind": "x"}, *GOLD[1:]]
     files = ["run.jsonl", saved("outputs.json", keyed(column, answers)[::-1] if column else answers)]
+    assert run("compare", *files, "--json").status == 0
     for opener in (open_each, open_models):
         (pair,) = structbench.compare(*opener(files, **options if repeated else {})).comparisons
         assert (pair["rows"], pair["left_out"], pair["difference"]) == (4, {}, -0.125)

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from structbench.api import open_results
+    from structbench.api import open_each
     from structbench.decisions.gates import regressions
 
     if args.fail_on_regression is not None and len(args.runs) != 2:
@@ -49,7 +49,7 @@ def main(args: argparse.Namespace) -> int:
     own = ("runs", "show", "json", "markdown", "fail_on_regression", "max_unscored", "price")
     scoring = options.keywords(args, *own)
     scoring["rules"] = args.rules or "strict"
-    runs = [open_results([name.expanduser()], progress=True, **scoring) for name in args.runs]
+    runs = open_each([name.expanduser() for name in args.runs], progress=True, **scoring)
     comparison = structbench.compare(*runs, rules=args.rules, price=args.price)
     if args.json or args.markdown:
         print(json.dumps(comparison.to_dict(), indent=2) if args.json else comparison.text(args.show, markdown=True))
