@@ -254,3 +254,13 @@ def test_equal_models_seldom_fall_apart():
         rows = [[RowScore(Spread(value), "ok", "s", "extraction", None, ()) for value in one] for one in models]
         split += standings(rows)[-1].rank > 1
     assert split <= 5
+
+
+def test_the_sentence_agrees_with_the_ranks_on_few_rows():
+    def model(name, value):
+        records = [{"id": n, "gold": {"a": 1}, "prediction": {"a": value}, "model": name} for n in range(8)]
+        return structbench.score_files(records)
+
+    board = structbench.leaderboard(model("good", 1), *(model(f"poor-{n}", 2) for n in range(12)))
+    assert [entry["rank"] for entry in board.models] == [1] + [2] * 12
+    assert board.decision.sentence.startswith("good is best")

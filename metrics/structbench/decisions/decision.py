@@ -82,10 +82,8 @@ def decide(entries: Sequence[Summary], basis: Basis) -> Decision:
         return Decision(
             sentence="No model has enough scored rows to be ranked.", best=None, not_worse=[], cheapest=None
         )
-    top, can_tell = (
-        [entry for entry in ranked if entry["rank"] == 1],
-        2 * (len(ranked) - 1) * 0.5**basis.rows < SIGNIFICANT,
-    )
+    top = [entry for entry in ranked if entry["rank"] == 1]
+    can_tell = len(top) < len(ranked) or 2 * (len(ranked) - 1) * 0.5**basis.rows < SIGNIFICANT
     above = [entry for entry in top if entry["score"] > (basis.baseline or 0) + TIE]
     worthy = (above or top) if can_tell else []
     cheapest = min(
