@@ -10,7 +10,7 @@ import yaml
 
 import structbench
 from structbench.data.asked import as_given, messages_of
-from structbench.data.attachments import attachments_of
+from structbench.data.attachments import attachments_in
 from structbench.data.dataset import Dataset
 from structbench.data.inputs import TaskInputs
 from structbench.integrations import lm_eval
@@ -86,7 +86,7 @@ def test_a_folder_of_documents(scans):
     (scans / "d.docx").write_bytes(b"PK")
     a, b, c = rows("scans", schema=SCHEMA)
     assert [(row["id"], json.loads(row["gold"])["n"]) for row in (a, b, c)] == [("a", 0), ("b", 1), ("c", 2)]
-    assert [one.read() for row in (a, b, c) for one in attachments_of(row)] == [picture(), pdf()]
+    assert [one.read() for row in (a, b, c) for one in attachments_in(messages_of(row))] == [picture(), pdf()]
     assert SHOWN in messages_of(a)[0]["content"][-1]["text"] and c["prompt"].endswith("It cost 2.")
     assert [as_given(row)["path"] for row in (a, c)] == [str(scans / "a.png"), str(scans / "c.txt")]
     assert rows("scans", schema=SCHEMA, gold="scans") == [a, b, c]

@@ -16,7 +16,6 @@ from urllib.parse import urlsplit
 
 from ..errors import InputError
 from ..files.text import read_text
-from ..scoring.core.rows import Row, meta_of
 from ..scoring.core.values import is_null
 from ..scoring.core.wording import clip
 from .folders import TEXT_SUFFIXES
@@ -226,11 +225,6 @@ def referring(part: object, folder: Path) -> object:
 def attachments_in(messages: Sequence[Message]) -> list[Attachment]:
     parts = (part for message in messages if isinstance(message.get("content"), list) for part in message["content"])
     return list(filter(None, map(Attachment.of, parts)))
-
-
-def attachments_of(row: Row) -> list[Attachment]:
-    messages = meta_of(row).get("messages")
-    return attachments_in([one for one in messages if isinstance(one, dict)]) if isinstance(messages, list) else []
 
 
 def replaced(messages: Sequence[Message], parts_for: Callable[[Attachment], list[Part]]) -> list[Message]:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..files.display import as_text, wrapped
+from ..scoring.core.wording import counted
 
 # Why a row cannot be compared, beside the reasons for which it is unscored.
 OTHER_GOLD = "other gold or schema"
 
 
 def rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
+    return counted(count, "row", "rows")
 
 
 def causes(counts: Counter[str]) -> str:

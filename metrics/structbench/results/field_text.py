@@ -4,7 +4,7 @@ import itertools
 import shlex
 from collections.abc import Iterator, Sequence
 
-from ..files.display import number, printable, table, wrapped
+from ..files.display import number, printable, table
 from ..scoring.core import wording
 from ..scoring.stats.field_table import FieldLine, Mismatch
 
@@ -63,7 +63,7 @@ def _explained(lines: Sequence[FieldLine], with_subset: bool) -> Iterator[str]:
 
 
 def _notes(notes: Iterator[str]) -> list[str]:
-    text = wrapped("\n".join(map(printable, notes)))
+    text = "\n".join(map(printable, notes))
     return [text] if text else []
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ..files.display import number, span, table
 from ..scoring.core.reasons import UNSCORED_REASONS
-from ..scoring.core.wording import clip, some
+from ..scoring.core.wording import clip, counted, some
 from ..scoring.stats.baselines import BASELINES
 from ..scoring.stats.summary import Summary
 from .prices import dollars
@@ -32,10 +32,6 @@ def shown_baselines(summaries: Summaries) -> list[str]:
     return [name for name in BASELINES if any(found.get(name) is not None for found in figures)]
 
 
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def share(value: float | None) -> str:
     """Only none and all are rounded to 0% and 100%."""
     if value is None:
@@ -46,7 +42,7 @@ def share(value: float | None) -> str:
 def headline(summaries: Summaries) -> str:
     """The score, the share of wholly right answers, and how many rows these are of."""
     *others, (rules, last) = summaries.items()
-    unscored, rows = sum(last["unscored_rows"].values()), _counted(last["rows"], "row", "rows")
+    unscored, rows = sum(last["unscored_rows"].values()), counted(last["rows"], "row", "rows")
     if last["score"] is None:
         return f"No score, from {rows}."
     extent = f"{last['rows'] - unscored:,} of {rows}" if unscored else rows
@@ -160,10 +156,10 @@ def remarks(
     yield from _unscored(last, examples or {})
     if cut_off:
         advice = "The same `structbench run` with a larger --max-tokens asks again for only those."
-        yield f"{_counted(cut_off, 'reply was', 'replies were')} cut off at the token limit. {advice}"
+        yield f"{counted(cut_off, 'reply was', 'replies were')} cut off at the token limit. {advice}"
     if invalid := last.get("invalid_gold"):
         causes = some([f"{cause} ({rows:,})" for cause, rows in invalid["causes"].items()], 3)
-        rows = _counted(invalid["rows"], "row", "rows")
+        rows = counted(invalid["rows"], "row", "rows")
         yield f"The gold of {rows} breaks its schema, and replies are not charged for the same: {causes}."
     unchecked = [name for name, part in last["subsets"].items() if part["values_checked"] not in (None, 1)]
     if unchecked and "strict" in summaries:

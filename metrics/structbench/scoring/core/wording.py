@@ -30,6 +30,10 @@ def contrast(expected: object, actual: object, width: int = 70) -> str:
     return clip(f"expected {texts[0]}, got {texts[1]}")
 
 
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
 def some(items: list[str], most: int = 5, total: int | None = None) -> str:
     """List the first few items and count the rest. `total` is their number, if `items` holds only the first."""
     more = (len(items) if total is None else total) - most

@@ -133,11 +133,14 @@ class Guide:
         if isinstance(weight := self.named.weight or self.place.first("x-weight"), int | float):
             self._weight = (self._weight or 1) * weight
 
-    def weight_at(self, path: Path) -> float:
+    def at(self, path: Path) -> "Guide":
         guide = self
         for step in path:
             guide = guide.member(step) if isinstance(step, str) else guide.item(step)
-        return guide.weight
+        return guide
+
+    def weight_at(self, path: Path) -> float:
+        return self.at(path).weight
 
     def for_object(self, value: Mapping[str, Json]) -> "Guide":
         """This guide, less the annotations of the branches that the object does not take."""

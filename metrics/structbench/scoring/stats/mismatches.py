@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 from ..core.findings import Finding
 from ..core.values import field_name, json_type
@@ -63,7 +62,7 @@ class Mismatches:
         for path, kind, expected, actual in findings:
             field = field_name(path)
             if field not in self._present and kind in ("wrong", "missing"):
-                at = reduce(lambda up, step: up.member(step) if isinstance(step, str) else up.item(step), path, guide)
+                at = guide.at(path)
                 self._present[field] = at.whole or at.match
             # Only an answer's first violation is noted, and a value of another type is likely to be one more.
             if kind == "schema" or (is_invalid and kind == "wrong" and json_type(expected) != json_type(actual)):
