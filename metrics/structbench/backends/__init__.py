@@ -1,0 +1,1 @@
+"""Checks a schema against constrained decoders."""
