@@ -14,7 +14,7 @@ USER = {"role": "user", "content": "Hi"}
 HI = {"role": "user", "parts": [{"text": "Hi"}]}
 SOUND = {
     ChatApi: ("/v1/chat/completions", {"model": "m", "messages": [USER]}),
-    ResponsesApi: ("/v1/responses", {"model": "m", "input": [USER], "store": False, "include": ["reasoning.encrypted_content"]}),
+    ResponsesApi: ("/v1/responses", {"model": "m", "input": [USER], "store": False}),
     MessagesApi: ("/v1/messages", {"model": "m", "messages": [USER], "max_tokens": 9}),
     GeminiApi: ("/v1/models/m:generateContent", {"contents": [HI]}),
 }  # fmt: skip

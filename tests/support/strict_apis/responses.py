@@ -90,8 +90,7 @@ class ResponsesApi(OpenAiApi):
 
     def _output(self, said, asked):
         if said.reasoning:
-            wanted = "reasoning.encrypted_content" in asked.body.get("include", ())
-            sealed = {"encrypted_content": self.seal(said.reasoning)} if wanted else {}
+            sealed = {"encrypted_content": self.seal(said.reasoning)}
             summary = [{"type": "summary_text", "text": said.reasoning}]
             yield {"id": f"rs_{next(self.numbers)}", "type": "reasoning", "summary": summary} | sealed
         if said.text:
