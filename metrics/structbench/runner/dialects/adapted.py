@@ -1,18 +1,20 @@
 """A schema as it is sent, and the way between answers to it and answers to the row's own."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
+from ...scoring.core.limits import Limit
+from ...scoring.core.result import Failure
 from ...scoring.core.values import Json
-from ..constraints import restored
+from ...scoring.parse.json_text import parse_strict
 from .box import BOX
-
-Enforced = Literal["whole", "part", "none"]
+from .stand_ins import Written, refitted
 
 
 @dataclass(frozen=True, kw_only=True)
 class Loss:
-    """A keyword that the provider does not enforce, and its place in an answer, such as `items[].sku`."""
+    """A keyword that the provider does not enforce, and the first place that it is about, such as `items[].sku`."""
 
     place: str
     keyword: str
@@ -20,17 +22,36 @@ class Loss:
 
 @dataclass(frozen=True, kw_only=True)
 class Adapted:
-    # None where the dialect takes no schema.
+    # None where the dialect takes no schema. It is shared between callers, so none may change it.
     schema: Json
-    enforced: Enforced = "whole"
+    enforced: Literal["whole", "part", "none"] = "whole"
     given_up: tuple[Loss, ...] = ()
     why_not: str = ""
-    altered: bool = False
-    own: Json = None
-    boxes: int = 0
+    # Whether the provider would refuse it even as a hint, so that it belongs in the system message.
+    in_prompt: bool = False
+    is_boxed: bool = False
+    # Where nulls stand in for absent members, the schema as it was before they were made required.
+    with_optional_members: Written | None = None
+
+    @property
+    def altered(self) -> bool:
+        return self.is_boxed or self.with_optional_members is not None
 
     def restored(self, text: str) -> str:
-        return restored(text, self.own) if self.altered else text
+        """A reply less what only the sent schema asked for: the box around it, and nulls for what it leaves out."""
+        if not self.altered:
+            return text
+        try:
+            given = answer = parse_strict(text)
+            if self.is_boxed and isinstance(answer, dict) and answer.keys() == {BOX}:
+                answer = answer[BOX]
+            if self.with_optional_members:
+                answer = refitted(self.with_optional_members, answer, adding=False)
+        except (Failure, Limit, RecursionError):
+            return text
+        return text if answer == given else json.dumps(answer, ensure_ascii=False)
 
     def as_sent(self, value: Json) -> Json:
-        return {BOX: value} if self.boxes else value
+        """An answer as a model would write it under the sent schema."""
+        value = refitted(self.with_optional_members, value, adding=True) if self.with_optional_members else value
+        return {BOX: value} if self.is_boxed else value

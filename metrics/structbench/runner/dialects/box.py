@@ -24,8 +24,11 @@ def boxed(schema: Json) -> dict[str, Json]:
     inner = for_model(schema)
     if not isinstance(inner, dict):
         return {"type": "object"}
-    if _is_object(inner):
-        return inner | {"type": "object"}
+    return inner | {"type": "object"} if _is_object(inner) else into_a_box(inner)
+
+
+def into_a_box(inner: dict[str, Json]) -> dict[str, Json]:
+    """Changes `inner`, so that its references still resolve."""
     root, outside = Subschema(inner), ("$defs", "definitions", draft_of(inner).id_keyword)
     for node in [node for node in reachable([root], Subschema.applied) if node.targets]:
         start, _, pointer = str(reference := node.keywords.get("$ref")).partition("#")
