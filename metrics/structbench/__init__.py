@@ -7,6 +7,8 @@ from .scoring.core.version import VERSION
 
 if TYPE_CHECKING:
     from .api import score_files as score_files
+    from .backends.checking import check as check
+    from .backends.survey import check_dataset as check_dataset
     from .data.dataset import open_dataset as open_dataset
     from .data.tasks import task as task
     from .decisions.comparison import compare as compare
@@ -30,6 +32,8 @@ __version__ = VERSION
 
 _MODULES = {
     "api": "score_files",
+    "backends.checking": "check",
+    "backends.survey": "check_dataset",
     "data.dataset": "open_dataset",
     "data.tasks": "task",
     "errors": "InputError",

@@ -23,6 +23,7 @@ COMMANDS = {
     "report": "write an HTML report, or a Markdown table",
     "compare": "say whether one run beats another",
     "leaderboard": "rank several models, as a table or a page",
+    "check": "find where constrained decoders break a schema, with no model",
     "render": "save the pictures of visual replies",
     "doctor": "check, or install, what the visual formats need",
     "export": "write OpenAI batch requests or lm-eval tasks",

@@ -32,7 +32,7 @@ from .rows import to_json
 
 _WRAPPERS = "response_format format json_schema function schema parameters input_schema inputSchema".split()
 # A wrapper has a `type` or a `format` of its own, but none of these.
-_ONLY_IN_SCHEMAS = (CONSTRAINTS - {"type", "format"}) | {"$ref", "allOf", "anyOf", "oneOf"}
+ONLY_IN_SCHEMAS = (CONSTRAINTS - {"type", "format"}) | {"$ref", "allOf", "anyOf", "oneOf"}
 
 
 class _TooDeep(InputError, ValueError):
@@ -57,7 +57,7 @@ def _unwrapped(schema: Json) -> Json:
     """The schema inside a response format or a tool's definition."""
     if isinstance(schema, list) and len(schema) == 1:
         schema = schema[0]
-    while isinstance(schema, dict) and _ONLY_IN_SCHEMAS.isdisjoint(schema):
+    while isinstance(schema, dict) and ONLY_IN_SCHEMAS.isdisjoint(schema):
         inner = next((schema[key] for key in _WRAPPERS if isinstance(schema.get(key), dict)), None)
         if inner is None or schema.get("type") not in (None, "json_schema", "function", "custom"):
             break
@@ -122,19 +122,26 @@ def schema_text(schema: object) -> str | None:
     return _of_class(model) if isinstance(model, type) else _described(model)
 
 
+def is_name(given: object) -> bool:
+    return isinstance(given, os.PathLike) or (isinstance(given, str) and not given.lstrip().startswith("{"))
+
+
 def named_schema(name: object) -> str | None:
     """What `--schema` names: a JSON, YAML or Python file, or `module:Class`. A schema itself is taken as it is."""
-    is_name = isinstance(name, os.PathLike) or (isinstance(name, str) and not name.lstrip().startswith("{"))
     try:
-        text = schema_text(_named(str(name)) if is_name else name)
-        if text is not None:
-            _check_usable(text)
+        found = named_schemas(str(name)) if is_name(name) else {"": name}
+        if len(found) > 1:
+            classes = [split_name(one)[1] for one in found]
+            raise ValueError(f"the schema could be {some(classes, 20)}; name one, as in {next(iter(found))}")
+        return usable_text(*found.values())
     except (ValueError, BadTask) as error:
-        raise InputError(f"--schema {name if is_name else ''}: {error}") from None
-    return text
+        raise InputError(f"--schema {name if is_name(name) else ''}: {error}") from None
 
 
-def _check_usable(text: str) -> None:
+def usable_text(given: object) -> str | None:
+    """As `schema_text`, for a schema that can be validated against. Raises ValueError or BadTask."""
+    if (text := schema_text(given)) is None:
+        return None
     try:
         schema = json.loads(_within_limits(text))
     except json.JSONDecodeError as error:
@@ -142,20 +149,22 @@ def _check_usable(text: str) -> None:
     strict_schema(text)
     if constrains_nothing(schema):
         raise ValueError("it constrains nothing, so every reply would follow it; give a JSON Schema")
+    return text
 
 
-def _named(name: str) -> object:
+def named_schemas(name: str) -> dict[str, object]:
+    """What a name stands for, by name. Only a Python file may hold several. Raises ValueError."""
     path = Path(name).expanduser()
     if path.suffix == ".py":
-        return _only_class(name, vars(imported(name)))
+        return _root_classes(name, vars(imported(name)))
     if not path.exists() and split_name(name)[1]:
         try:
-            return imported(name)
+            return {name: imported(name)}
         except ValueError as error:
             raise ValueError(f"{error}; name a file, or module:Class") from None
     if not (text := read_text(path).strip()):
         raise ValueError("the file is empty; give a JSON Schema")
-    return _from_yaml(text) if path.suffix.lower() in (".yaml", ".yml") else text
+    return {name: _from_yaml(text) if path.suffix.lower() in (".yaml", ".yml") else text}
 
 
 def _from_yaml(text: str) -> object:
@@ -180,8 +189,8 @@ def _uses(user: type, used: type) -> bool:
     return any(re.search(f"(^|_){re.escape(used.__name__)}(_|$)", name) for name in names)
 
 
-def _only_class(file: str, module: Mapping[str, object]) -> type:
-    """The model, dataclass or TypedDict of a file that no other there uses."""
+def _root_classes(file: str, module: Mapping[str, object]) -> dict[str, object]:
+    """The models, dataclasses and TypedDicts of a file that no other there uses."""
     signs = ("model_json_schema", "__dataclass_fields__", "__required_keys__")
     defined = {
         one: name
@@ -189,12 +198,9 @@ def _only_class(file: str, module: Mapping[str, object]) -> type:
         if isinstance(one, type) and one.__module__ == module["__name__"] and any(hasattr(one, sign) for sign in signs)
     }
     unused = [one for one in defined if not any(_uses(other, one) for other in defined if other is not one)]
-    if len(unused) == 1:
-        return unused[0]
     if not defined:
         raise ValueError(f"it defines no Pydantic model, dataclass or TypedDict; name the schema as {file}:NAME")
-    names = sorted(defined[one] for one in unused or defined)
-    raise ValueError(f"the schema could be {some(names, 20)}; name one, as in {file}:{names[0]}")
+    return {f"{file}:{defined[one]}": one for one in sorted(unused or defined, key=defined.__getitem__)}
 
 
 def _spelt(place: Place, value: object) -> object:

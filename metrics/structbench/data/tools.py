@@ -12,7 +12,7 @@ from ..scoring.parse.calls import sent_name
 from ..scoring.parse.lookup import fields, pick, word
 from ..scoring.parse.messages import read_call
 from .rows import Task, to_json
-from .schemas import for_model, schema_text
+from .schemas import ONLY_IN_SCHEMAS, for_model, schema_text
 
 Messages = list[dict[str, str]]
 # A tool's definition, or an expected call, as a row holds it.
@@ -80,6 +80,23 @@ def tool_definitions(tools: object) -> list[Tool]:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"two tools would be sent as {repeated[0]}; rename one")
     return defined
+
+
+def listed_tools(given: object) -> list[object]:
+    """Each definition, if these are tools. A schema, a class or a response format holds none."""
+
+    def is_tool(item: object) -> bool:
+        outer = fields(item)
+        is_marked = outer.get("type") == "function" or pick(outer, "function.name", "tool_spec.name")
+        return bool(is_marked or (word(outer, "name") and pick(outer, *_PARAMETERS) is not None))
+
+    try:
+        value = json.loads(given) if isinstance(given, str) else given
+        is_schema = isinstance(value, type) or (isinstance(value, dict) and not ONLY_IN_SCHEMAS.isdisjoint(value))
+        items = [] if is_schema else _listed(value, "tools")
+    except (ValueError, RecursionError):
+        return []
+    return items if any(map(is_tool, items)) else []
 
 
 def expected_calls(gold: object) -> list[Tool]:

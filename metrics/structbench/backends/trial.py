@@ -1,0 +1,83 @@
+"""Puts one schema's probes to one backend, and keeps the shortest counterexample for each cause."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from ..scoring.core.values import ABSENT, Path, field_name, json_type
+from ..scoring.core.wording import clip
+from ..scoring.schema.declared import undeclared_keys
+from ..scoring.schema.view import Place, view_of
+from . import serving
+from .children import Child, Died
+from .probes.probe import Probe
+from .results import Breakdown, Checked, Counterexample
+from .spellings import Verdict
+from .table import BACKENDS
+
+# By the type of a value, the keywords that may stop it, the likeliest first.
+_SUSPECTS = {
+    "string": "pattern format maxLength minLength",
+    "number": "multipleOf minimum maximum exclusiveMinimum exclusiveMaximum",
+    "array": "prefixItems contains maxItems minItems",
+    "object": "patternProperties propertyNames maxProperties minProperties",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    name: str
+    # JSON text, as the user would send it.
+    schema: str
+    probes: Sequence[Probe] = ()
+
+
+def _keyword(view: Place, probe: Probe, path: Path, at_key: bool) -> str:
+    """The keyword to blame where a backend stops. The probe's own comes first, if it varies that place."""
+    steps = path[:-1] if at_key else path
+    place = reduce(lambda above, step: above.member(step) if isinstance(step, str) else above.item(step), steps, view)
+    kind = json_type(reduce(lambda value, step: value[step], steps, json.loads(probe.text)))
+    inner = {"object": "properties additionalProperties", "array": "items"}.get(kind, "")
+    suspects = f"const enum {_SUSPECTS.get(kind, '')} allOf oneOf anyOf not if {inner}".split()
+    present = [keyword for keyword in suspects if place.first(keyword) is not ABSENT]
+    return probe.keyword if probe.path == steps and probe.keyword in present else next(iter(present), "type")
+
+
+def _record(found: Checked, view: Place, wrong: list[tuple[Probe, Verdict]]) -> None:
+    """A block is put where the backend stops, so that all the probes that hold one cause give one counterexample."""
+    causes = set()
+    for probe, verdict in sorted(wrong, key=lambda pair: len(pair[0].text)):
+        path, keyword, kind = probe.path, probe.keyword, "blocks" if probe.valid else "leaks"
+        if verdict.path is not None:
+            path, keyword = verdict.path, _keyword(view, probe, verdict.path, verdict.at_key)
+        if probe.valid and probe.undeclared:
+            extra = (one.path for one in undeclared_keys(view, json.loads(probe.text)))
+            if verdict.at_key or verdict.path is None or any(key == path[: len(key)] for key in extra):
+                kind, keyword = "undeclared", "additionalProperties"
+        if (cause := (kind, field_name(path[:-1] if verdict.at_key else path), keyword)) not in causes:
+            causes.add(cause)
+            error = verdict.error and clip(verdict.error)
+            getattr(found, kind).append(Counterexample(text=verdict.text, path=path, keyword=keyword, error=error))
+
+
+def trial(child: Child, backend: str, subject: Subject, seconds: float) -> Checked:
+    found = Checked(name=subject.name, backend=backend, version=BACKENDS[backend].version)
+    # In this order, each text has much of its beginning in common with the last.
+    probes = sorted(subject.probes, key=lambda probe: probe.text, reverse=True)
+    alphabet = "".join(sorted({character for probe in probes for character in probe.text}))
+    cases = [((probe.text, *probe.reordered), probe.valid) for probe in reversed(probes)]
+    wrong, is_compiled = [], False
+    try:
+        (refusal,) = child.run(seconds, serving.refusal, subject.schema, alphabet)
+        found.refused, is_compiled = refusal and clip(refusal, 2_000), True
+        for verdict in () if refusal else child.run(seconds, serving.verdicts, cases):
+            probe = probes.pop()
+            if verdict.writable is not None:
+                found.probes, found.valid_probes = found.probes + 1, found.valid_probes + probe.valid
+                wrong += [(probe, verdict)] if verdict.writable != probe.valid else []
+    except Died as died:
+        text = probes[-1].text if is_compiled and probes else None
+        found.breakdown = Breakdown(kind=died.kind, message=str(died), text=text)
+    _record(found, view_of(json.loads(subject.schema)), wrong)
+    return found
