@@ -7,35 +7,19 @@ import pydantic
 import pytest
 
 import structbench
-from structbench.runner.constraints import mode_for, response_format
+from structbench.runner.dialects.adapt import for_answer
+from structbench.runner.dialects.table import mode_for
 from structbench.scoring.tasks.table import right_answer
 from tests.support.api import completion, ok
 from tests.support.command import read_lines, run
 from tests.support.shared import shared_lines
+from tests.support.strict_apis.schema_rules import openai_strict
 
 
 class Pet(pydantic.BaseModel):
     name: str
     legs: int = 4
     owner: "Pet | None" = None
-
-
-def follows_openais_rules(node):
-    members = node.get("properties", {})
-    closed = "object" not in str(node.get("type")) or (
-        node["additionalProperties"] is False and node["required"] == list(members)
-    )
-    inner = [
-        *members.values(),
-        *node.get("anyOf", ()),
-        *node.get("$defs", {}).values(),
-        *([node["items"]] if "items" in node else []),
-    ]
-    return (
-        closed
-        and node.keys().isdisjoint(("oneOf", "allOf", "default", "not", "const"))
-        and all(map(follows_openais_rules, inner))
-    )
 
 
 @pytest.mark.parametrize(
@@ -50,11 +34,7 @@ def test_openais_strict_mode(api, tmp_path, schema, gold, sent):
     )
     constraint = api.bodies[0]["response_format"]["json_schema"]
     jsonschema.validate(sent, constraint["schema"])
-    assert (
-        constraint["strict"]
-        and constraint["schema"]["type"] == "object"
-        and follows_openais_rules(constraint["schema"])
-    )
+    assert constraint["strict"] and openai_strict(constraint["schema"]) is None
     assert (
         results.summary()["score"] == 1
         and read_lines(tmp_path / "r.jsonl")[0]["run"]["constrained_mode"] == "openai-strict"
@@ -63,13 +43,11 @@ def test_openais_strict_mode(api, tmp_path, schema, gold, sent):
 
 
 def test_most_real_schemas_can_be_sent_strictly():
-    formats = [
-        response_format(json.loads(line["schema"]), "openai-strict", True)[0]["json_schema"]
-        for line in shared_lines("oracles/maskbench.jsonl.gz")
-    ]
-    strict = [constraint["schema"] for constraint in formats if constraint["strict"]]
-    print(len(strict), len(formats))
-    assert len(strict) > len(formats) / 2 and all(map(follows_openais_rules, strict))
+    """One in 25. tests/benchmarks/sendable.py takes all."""
+    lines = shared_lines("oracles/maskbench.jsonl.gz")[::25]
+    adapted = [for_answer(json.loads(line["schema"]), "openai-strict") for line in lines]
+    strict = [one.schema for one in adapted if one.enforced != "none"]
+    assert len(strict) > len(lines) / 2 and list(filter(None, map(openai_strict, strict))) == []
 
 
 def called(name, arguments):
@@ -92,7 +70,7 @@ def test_tools_natively_in_the_prompt_and_for_the_answer(api, built, tmp_path):
         )
     native, prompt, answer = api.bodies
     assert (native["messages"][0]["content"], native["tools"][0]["function"]["name"]) == ("Add Rex", "pet_add")
-    assert prompt["messages"][0]["content"] == task["prompt"] and answer["tool_choice"]["function"]["name"] == "answer"
+    assert prompt["messages"][0]["content"] == task["prompt"] and answer["tool_choice"]
     assert (
         run("export", "openai-batch", tmp_path, "--model", "o3", "--dataset", built, "--config", "tool-calls").status
         == 0

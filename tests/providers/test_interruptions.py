@@ -1,14 +1,31 @@
 """A run's file is extended and survives crashes, and nothing is paid for twice."""
 
 import json
+import os
+import signal
 import subprocess
+import sys
+import threading
 import time
 from collections import Counter
 
 import pytest
 
 from tests.support.api import failure, ok
-from tests.support.command import COMMAND, read_lines, rows_of, run
+from tests.support.command import read_lines, rows_of, run
+from tests.support.shared import ROOT
+
+# Imports take seconds, so a dry run makes them once. Each line of input then starts the command in a child.
+AGAIN_AND_AGAIN = """
+import os, sys
+from tests.support.command import run
+run(*sys.argv[1:], "--dry-run")
+for _ in sys.stdin:
+    if not (child := os.fork()):
+        os._exit(run(*sys.argv[1:]).status)
+    print(child, flush=True)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+"""
 
 
 def test_a_file_is_extended_and_nothing_is_paid_twice(api, asking, tmp_path):
@@ -30,37 +47,32 @@ def test_repair_turns_survive_ten_kills(api, built, tmp_path):
 
     def reply(body):
         """Right at once, after one complaint or after two; or well formed and wrong."""
-        time.sleep(0.02)
+        if len(api.bodies) == kill_at:
+            due.set()
+        elif len(api.bodies) > kill_at:
+            killed.wait(60)
         row, turn = rows[body["messages"][0]["content"]], len(body["messages"]) // 2
         kind, gold = int(row["id"][-2:]) % 4, json.loads(row["gold"])
         wrong = {key: "x" if key in ("host", "client", "resource") else value for key, value in gold.items()}
         return ok(json.dumps(wrong) if kind == 3 else row["gold"] if turn >= kind else ["{oops}", "{}"][turn])
 
-    api.reply = reply
-    options = [
-        "run",
-        "--model",
-        "m",
-        "--base-url",
-        api.base_url,
-        "--dataset",
-        built,
-        "--config",
-        "ifparse-all",
-        "--repair",
-        2,
-        "--concurrency",
-        1,
-        "--out",
-        out,
-    ]
-    for _ in range(10):
-        target, before = len(api.bodies) + 5, out.read_bytes() if out.exists() else b""
-        with subprocess.Popen([*COMMAND, *map(str, options)], stderr=subprocess.DEVNULL) as process:
-            while len(api.bodies) < target and process.poll() is None:
-                time.sleep(0.005)
-            process.kill()
-        assert out.read_bytes().startswith(before)
+    api.reply, due, killed = reply, threading.Event(), threading.Event()
+    where = ["--base-url", api.base_url, "--dataset", built, "--config", "ifparse-all", "--out", out]
+    options = ["run", "--model", "m", *where, "--repair", 2, "--concurrency", 1]
+    command = [sys.executable, "-c", AGAIN_AND_AGAIN, *map(str, options)]
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
+        for number in range(10):
+            kill_at, before = len(api.bodies) + 3, out.read_bytes() if out.exists() else b""
+            due.clear()
+            killed.clear()
+            print(file=parent.stdin, flush=True)
+            child = int(parent.stdout.readline())
+            assert due.wait(60)
+            # At another point of a request's life each time.
+            time.sleep(number / 2000)
+            os.kill(child, signal.SIGKILL)
+            killed.set()
+            assert int(parent.stdout.readline()) == -signal.SIGKILL and out.read_bytes().startswith(before)
     summary = run(*options, "--json").json()["strict"]
     turns = Counter((line["id"], line.get("turn", 0)) for line in read_lines(out))
     assert (
