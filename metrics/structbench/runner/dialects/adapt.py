@@ -14,7 +14,7 @@ from ...scoring.schema.keywords import subschemas
 from ...scoring.schema.subschema import Subschema
 from ...scoring.schema.view import view_of
 from .adapted import Adapted
-from .box import into_a_box, needs_a_box
+from .box import boxed, into_a_box, needs_a_box
 from .stand_ins import all_required
 from .table import CHAT_TOOL, DIALECTS, Dialect, Subset
 from .whole import loosen_cycles, measures
@@ -24,9 +24,9 @@ _NOT_AT_A_TOOLS_ROOT = frozenset({"oneOf", "anyOf", "allOf", "enum", "const", "n
 
 
 def _within(subset: Subset, schema: Json, restorable: bool, as_object: bool = False) -> Adapted:
-    writer = Writer(subset)
+    writer = Writer(subset, require_defaults=subset.all_required and not restorable)
     try:
-        root = writer.in_place([Subschema(schema)], (), as_object)
+        root = writer.written_out([Subschema(schema)], (), as_object)
         if subset.cycles == "through optional members":
             loosen_cycles(writer)
         plain = root | ({"$defs": writer.definitions} if writer.definitions else {})
@@ -46,7 +46,8 @@ def _within(subset: Subset, schema: Json, restorable: bool, as_object: bool = Fa
         enforced="part" if writer.losses else "whole",
         given_up=tuple(writer.losses),
         is_boxed=is_boxed,
-        with_optional_members=plain if has_stand_ins else None,
+        has_stand_ins=has_stand_ins,
+        with_optional_members=plain if subset.all_required else None,
     )
 
 
@@ -57,18 +58,24 @@ def _with_items(schema: Json) -> Json:
     return schema
 
 
-def _tool(schema: Json, dialect: Dialect, may_box: bool) -> Adapted:
-    """Unless it `may_box` them, the parameters stay at the top, and what a root may not have is described."""
+def _tool(schema: Json, dialect: Dialect, restorable: bool, at_the_top: bool = False) -> Adapted:
+    """Parameters that stay at the top have what a root may not have in their description, rather than go in a box."""
+    may_box = restorable and not at_the_top
+    must_box = may_box and needs_a_box(schema)
     if not dialect.tools and isinstance(schema, dict):
-        if may_box and (needs_a_box(schema) or _NOT_AT_A_TOOLS_ROOT & schema.keys()):
-            return Adapted(schema=_with_items(into_a_box(schema)), is_boxed=True)
-        if not _NOT_AT_A_TOOLS_ROOT & schema.keys():
+        if must_box:
+            return Adapted(schema=_with_items(boxed(schema)), is_boxed=True)
+        if _NOT_AT_A_TOOLS_ROOT.isdisjoint(schema):
             return Adapted(schema=_with_items(schema | {"type": "object"}))
+        if may_box:
+            draft = {"$schema": schema["$schema"]} if "$schema" in schema else {}
+            return Adapted(schema=_with_items(draft | into_a_box(schema | {"type": "object"})), is_boxed=True)
     for subset in dialect.tools or (CHAT_TOOL,):
         with suppress(Inexpressible):
-            return _within(subset, schema, may_box, as_object=not may_box or not isinstance(schema, dict))
-    told = {"type": "object", "description": f"Follow this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"}
-    return Adapted(schema=told, enforced="none", why_not="no form that the provider takes")
+            return _within(subset, schema, restorable, as_object=not may_box)
+    told: dict[str, Json] = {"description": f"Follow this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"}
+    sent = into_a_box(told) if must_box else told | {"type": "object"}
+    return Adapted(schema=sent, enforced="none", why_not="no form that the provider takes", is_boxed=must_box)
 
 
 def _answer(schema: Json, dialect: Dialect, restorable: bool) -> Adapted:
@@ -87,7 +94,7 @@ def _users_tool(schema: Json, dialect: Dialect, restorable: bool) -> Adapted:
     view = view_of(schema)
     if dialect.tools and isinstance(schema, dict) and schema.get("properties") == {} and not view.keys:
         schema.setdefault("additionalProperties", False)  # It has no parameters, and is no map.
-    return _tool(schema, dialect, restorable and "object" not in view.allowed_types)
+    return _tool(schema, dialect, restorable, at_the_top="object" in view.allowed_types)
 
 
 @lru_cache(maxsize=256)

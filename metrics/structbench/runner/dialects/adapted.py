@@ -30,12 +30,13 @@ class Adapted:
     # Whether the provider would refuse it even as a hint, so that it belongs in the system message.
     in_prompt: bool = False
     is_boxed: bool = False
-    # Where nulls stand in for absent members, the schema as it was before they were made required.
+    has_stand_ins: bool = False
+    # Where every member was made required, the schema as it was before.
     with_optional_members: Written | None = None
 
     @property
     def altered(self) -> bool:
-        return self.is_boxed or self.with_optional_members is not None
+        return self.is_boxed or self.has_stand_ins
 
     def restored(self, text: str) -> str:
         """A reply less what only the sent schema asked for: the box around it, and nulls for what it leaves out."""

@@ -10,6 +10,7 @@ from ...scoring.core.values import Json
 from ...scoring.schema.formats import FORMATS
 from ...scoring.schema.merged import Merged
 from ...scoring.schema.subschema import Subschema
+from .stand_ins import Written
 from .table import Subset
 
 _OF_NUMBERS = "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf".split()
@@ -24,7 +25,10 @@ BY_TYPE = {
 }
 OF_ANY_TYPE = "anyOf oneOf not if then else".split()
 _IDLE = ("minLength", 0), ("minItems", 0), ("minProperties", 0), ("uniqueItems", False)
-_MOST_BRANCHES = 50
+_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_INCLUSIVE = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
+_MOST_BRANCHES, _LONGEST_NOTE = 50, 2000
 
 # A keyword with its value.
 Rule = tuple[str, Json]
@@ -32,43 +36,37 @@ Rule = tuple[str, Json]
 
 def _rules(part: Subschema, keywords: set[str]) -> Iterable[Rule]:
     for keyword, value in part.in_force.keywords.items():
-        if keyword not in keywords or (keyword, value) in _IDLE:
-            continue
-        if keyword.startswith("exclusive") and isinstance(value, bool):  # Draft 4's spelling.
-            value = part.keywords.get(keyword.removeprefix("exclusive").lower()) if value else None
+        if keyword in _INCLUSIVE and isinstance(value, bool):  # Draft 4's spelling.
+            value = part.keywords.get(_INCLUSIVE[keyword]) if value else None
         elif keyword in ("anyOf", "oneOf"):
-            value = [
-                one.targets[0].written if len(one.keywords) == 1 and one.targets else one.written
-                for one in part.under(keyword)
-            ]
-        if value is not None:
+            value = [((len(one.keywords) == 1 and one.targets) or [one])[0].written for one in part.under(keyword)]
+        if keyword in keywords and value is not None and (keyword, value) not in _IDLE:
             yield keyword, value
 
 
-def sorted_rules(node: Merged, types: Iterable[str], subset: Subset) -> tuple[dict[str, Json], list[Rule]]:
+def _bound(keyword: str, value: float, is_integer: bool, subset: Subset) -> tuple[str, float, bool]:
+    """The nearest bound that the subset may have, and whether it says the same."""
+    if keyword in subset.keywords or keyword not in _INCLUSIVE:
+        sent = min(value, subset.most_min_items) if keyword == "minItems" else value
+        return keyword, sent, sent == value
+    if not (is_integer and math.isfinite(value)):
+        return _INCLUSIVE[keyword], value, False
+    return _INCLUSIVE[keyword], math.floor(value) + 1 if keyword in _LOWER else math.ceil(value) - 1, True
+
+
+def sorted_rules(node: Merged, types: list[str], subset: Subset) -> tuple[Written, list[Rule]]:
     """The keywords to send, and the rules that are left for the description."""
-    kept: dict[str, Json] = {}
+    kept: Written = {}
     left: list[Rule] = []
     keywords = {*OF_ANY_TYPE, *(keyword for kind in types for keyword in BY_TYPE.get(kind, ()))}
     for keyword, value in (rule for part in node.parts for rule in _rules(part, keywords)):
-        sent, name, is_exact = value, keyword, True
-        if isinstance(value, int | float) and (bound := re.search("^min|^max|Min|Max", keyword)):
-            is_lower = bound[0].lower() == "min"
-            if keyword.startswith("exclusive") and keyword not in subset.keywords:
-                name, is_exact = (
-                    keyword.removeprefix("exclusive").lower(),
-                    "number" not in types and math.isfinite(value),
-                )
-                sent = (math.floor(value) + 1 if is_lower else math.ceil(value) - 1) if is_exact else value
-            elif keyword == "minItems" and value > subset.most_min_items:
-                sent, is_exact = subset.most_min_items, False
-            sent = (max if is_lower else min)(sent, kept.pop(name, sent))
-        is_refused = (
-            re.search(subset.bad_pattern, str(value))
-            if keyword == "pattern"
-            else keyword == "format" and value not in subset.formats
-        )
-        if name not in subset.keywords or is_refused or kept.setdefault(name, sent) != sent or not is_exact:
+        name, sent, is_exact = keyword, value, True
+        if keyword in _LOWER + _UPPER and isinstance(value, int | float):
+            name, bound, is_exact = _bound(keyword, value, "number" not in types, subset)
+            sent = (max if keyword in _LOWER else min)(bound, kept.pop(name, bound))
+        is_bad_pattern = keyword == "pattern" and re.search(subset.bad_pattern, str(value))
+        is_taken = name in subset.keywords and not is_bad_pattern and (keyword != "format" or value in subset.formats)
+        if not (is_taken and kept.setdefault(name, sent) == sent and is_exact):
             left.append((keyword, value))
     return kept, left
 
@@ -83,23 +81,23 @@ def are_disjoint(branches: list[list[Subschema]]) -> bool:
 
     def differ(one: list[Subschema], other: list[Subschema]) -> bool:
         both = Merged([*one, *other])
-        keys = both.required if both.types == ["object"] or (both.keys and not both.types) else []
+        keys = both.required if both.types == ["object"] else []
         return both.is_impossible or any(Merged(both.member(key)).is_impossible for key in keys)
 
     return len(branches) <= _MOST_BRANCHES and all(differ(*pair) for pair in combinations(branches, 2))
 
 
-def described(parts: Iterable[Subschema], rules: Iterable[Rule] = ()) -> dict[str, Json]:
+def _note(keyword: str, value: Json) -> str:
+    """Options are never cut short, since a model could not guess the rest."""
+    text = str(value) if keyword in ("pattern", "format") else json.dumps(value, ensure_ascii=False)
+    return f"{keyword}: {text if len(text) <= _LONGEST_NOTE or keyword == 'enum' else text[:_LONGEST_NOTE] + '…'}"
+
+
+def described(parts: Iterable[Subschema], rules: Iterable[Rule] = ()) -> Written:
     """The nearest title and description. Rules, a default and examples follow the description in brackets."""
     nearest = {keyword: value for part in [*parts][::-1] for keyword, value in part.keywords.items()}
-    texts: dict[str, Json] = {
-        key: text for key in ("title", "description") if isinstance(text := nearest.get(key), str)
-    }
-    told = [*rules, *((key, nearest[key]) for key in ("default", "examples") if nearest.get(key) is not None)]
-    notes = (
-        f"{key}: {value if key in ('pattern', 'format') else json.dumps(value, ensure_ascii=False)}"
-        for key, value in told
-    )
-    if told:
-        texts["description"] = f"{texts.get('description', '')} ({'; '.join(dict.fromkeys(notes))})".lstrip()
+    texts = {key: text for key in ("title", "description") if isinstance(text := nearest.get(key), str)}
+    if told := [*rules, *((key, nearest[key]) for key in ("default", "examples") if nearest.get(key) is not None)]:
+        notes = "; ".join(dict.fromkeys(_note(*rule) for rule in told))
+        texts["description"] = f"{texts.get('description', '')} ({notes})".lstrip()
     return texts

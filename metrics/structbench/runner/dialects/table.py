@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -20,7 +21,10 @@ class Subset:
     bad_literal: str = "(?!)"
     bad_parameter: str = "(?!)"
     enum_types: frozenset[str] = ALL_TYPES
-    most_min_items: float = float("inf")
+    most_min_items: float = inf
+    # How many options all enums together may have, and how many characters the options of one.
+    most_options: float = inf
+    longest_enum: float = inf
     # Whether every object must list all its keys, and every value have a type.
     closed: bool = False
     all_required: bool = False
@@ -54,7 +58,9 @@ _OPENAI = Subset(
     all_required=True,
     object_root=True,
     text_beside_references=False,
-    limits={"levels": 10, "members": 5000, "options": 1000, "characters": 120_000, "characters in an enum": 15_000},
+    most_options=1000,
+    longest_enum=15_000,
+    limits={"levels": 10, "members": 5000, "characters in names and options": 120_000},
 )
 _ANTHROPIC = Subset(
     keywords=("minItems", "pattern", "format"),

@@ -30,7 +30,8 @@ def measures(root: Written) -> Counter[str]:
         counts["members"] += len(members)
         counts["optional members"] += len(members) - len(node.get("required", ()))
         counts["unions"] += "anyOf" in node or isinstance(node.get("type"), list)
-        counts["characters"] += sum(len(str(one)) for one in (*members, *node.get("$defs", ()), *node.get("enum", ())))
+        words = (*members, *node.get("$defs", ()), *node.get("enum", ()))
+        counts["characters in names and options"] += sum(len(str(word)) for word in words)
     return counts
 
 
