@@ -99,6 +99,11 @@ class FallbackSchema:
         with _following():
             return first_violation(self._validator, value)
 
+    def holds(self, part: Subschema, value: Json) -> bool:
+        """Whether the value satisfies one subschema of the document."""
+        with _following():
+            return not errors_in(self._validator.evolve(schema=part.written, _resolver=part.scope.resolver), value, 1)
+
     def breaches(self, value: Json) -> list[Breach]:
         with _following():
             return breaches_of(errors_in(self._validator, value))

@@ -1,88 +1,148 @@
-"""A dummy that follows a schema as far as simple choices can, and says nothing."""
+"""The smallest values that follow a schema. The first of them is a dummy that says nothing."""
 
-import math
-from itertools import takewhile
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, repeat
 
-from ..core.values import Json
-from .merged import Merged
+from ..core.values import ABSENT, Json
+from .merged import Merged, ways
 from .pattern_example import example
+from .scalars import MOST_VALUES, count_of, numbers, texts
 from .subschema import Subschema
 
-_BY_FORMAT = {
-    "date": "2000-01-01", "time": "00:00:00Z", "date-time": "2000-01-01T00:00:00Z", "duration": "P1D", "email": "a@example.org",
-    "ipv4": "192.0.2.1", "ipv6": "::1", "uri": "a:a", "iri": "a:a", "uuid": "00000000-0000-0000-0000-000000000000",
-    "json-pointer": "/a",
-}  # fmt: skip
-_DEEPEST, _LONGEST = 12, 200
+LARGEST = 20_000
+_DEEPEST, _MOST_WAYS, _MOST_TRIES, _FEW = 40, 100, 5_000, 4
+# The keywords that say which type a schema without `type` is about.
+_IMPLIED_BY = {
+    "object": """properties required patternProperties additionalProperties propertyNames minProperties maxProperties
+        dependencies dependentRequired unevaluatedProperties""",
+    "array": "items prefixItems contains minItems maxItems uniqueItems unevaluatedItems",
+    "string": "pattern format minLength maxLength",
+    "number": "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
+}
+KINDS = ("string", "number", "boolean", "null", "object", "array")
+_TEXT = Subschema({"type": "string"})
 
 
-def _bound(node: Merged, keyword: str, default: float) -> float:
-    bound = node.number(keyword)
-    return bound if bound is not None and abs(bound) < 1e300 else default
-
-
-def _number(node: Merged) -> float:
-    low = max(
-        _bound(node, "minimum", -math.inf) + (node.first("exclusiveMinimum") is True),
-        _bound(node, "exclusiveMinimum", -math.inf) + 1,
-    )
-    high = min(_bound(node, "maximum", math.inf), _bound(node, "exclusiveMaximum", math.inf) - 1)
-    value, step = min(max(0, low), high), _bound(node, "multipleOf", 0)
-    return math.ceil(value / step) * step if step > 1e-9 else value
-
-
-def _text(node: Merged) -> str:
-    length, pattern = int(min(_bound(node, "minLength", 1), _LONGEST) or 1), node.first("pattern")
-    matching = example(pattern, length) if isinstance(pattern, str) else None
-    return matching or _BY_FORMAT.get(str(node.first("format"))) or "a" * length
-
-
-def _unlike(first: Json, count: int) -> list[Json]:
-    if isinstance(first, str):
-        return [first + "a" * number for number in range(count)]
-    if isinstance(first, int | float) and not isinstance(first, bool):
-        return [first + number for number in range(count)]
-    return [first] * count
-
-
-def _items(node: Merged, depth: int) -> list[Json]:
-    count = int(min(_bound(node, "minItems", 0 if depth else 1), _LONGEST if depth < 3 else 3))
-    if node.by_position or not count:
-        possible = takewhile(lambda schemas: not Merged(schemas).is_impossible, map(node.item, range(node.by_position)))
-        return [_filled(schemas, depth + 1) for schemas in possible]
-    first = _filled(node.item(0), depth + 1)
-    if not node.first("uniqueItems"):
-        return [first] * count
-    return Merged(node.item(0), first_branches=True).options[:count] or _unlike(first, count)
-
-
-def _kind(node: Merged, depth: int) -> str:
+def kinds_of(node: Merged) -> list[str]:
+    """The types that it names, with null last, or else those that its keywords are about."""
     if types := node.types:
-        return next((name for name in types if name != "null"), "null")
-    if node.keys or node.required or not depth:
-        return "object"
-    return "array" if node.has_items else "string"
+        return sorted(types, key="null".__eq__)
+    return [kind for kind, keywords in _IMPLIED_BY.items() if not node.keywords.isdisjoint(keywords.split())]
 
 
-def _filled(schemas: list[Subschema], depth: int) -> Json:
-    node = Merged(schemas, first_branches=True)
-    if options := node.options:
-        return options[0]
-    match "null" if depth > _DEEPEST else _kind(node, depth):
-        case "object":
-            keys = node.required or ([] if depth else node.keys[:1] or ["a"])
-            return {key: _filled(node.member(key), depth + 1) for key in keys}
-        case "array":
-            return _items(node, depth)
-        case "integer" | "number":
-            return _number(node)
-        case "boolean":
-            return False
-        case "string":
-            return _text(node)
-    return None
+def needed_with(node: Merged, keys: Sequence[str]) -> list[str]:
+    """The keys, and all that an object must have once it has them."""
+    needed = list(keys)
+    for key in needed:
+        needed += [other for other in node.dependents.get(key, ()) if other not in needed]
+    return needed
+
+
+class Filler:
+    """Without `holds`, which says whether a value satisfies a subschema, every value is a guess."""
+
+    def __init__(self, holds: Callable[[Subschema, Json], bool] | None = None) -> None:
+        self._holds = holds
+        # The search gives up when this count is too high. Set it to 0 to begin another.
+        self.tries = 0
+        self._known: dict[tuple[Subschema, ...], Json] = {}
+        self._open: set[tuple[Subschema, ...]] = set()
+
+    def first(self, schemas: Sequence[Subschema]) -> Json:
+        """`ABSENT` if no value is found."""
+        key = tuple(schemas)
+        if key not in self._known and key not in self._open and len(self._open) < _DEEPEST:
+            self._open.add(key)
+            try:
+                if (value := next(self.values(schemas), ABSENT)) is not ABSENT:
+                    self._known[key] = value
+            finally:
+                self._open.remove(key)
+        return self._known.get(key, ABSENT)
+
+    def values(self, schemas: Sequence[Subschema], most: int = 30) -> Iterator[Json]:
+        """At most so many are tried for each type in each branch."""
+        for node in islice(ways(schemas), _MOST_WAYS):
+            self.tries += 1
+            if self.tries > _MOST_TRIES:
+                return
+            for kind in [] if node.is_impossible else kinds_of(node) or KINDS:
+                yield from self.of_kind(node, kind, most)
+
+    def of_kind(self, node: Merged, kind: str, most: int = 30) -> Iterator[Json]:
+        """The schema's own examples come last, for what cannot be worked out."""
+        shown = (one for part in node.parts for one in [*part.listed("examples"), part.keywords.get("default")] if one)
+        for value in node.options or chain(islice(self._guesses(node, kind), most), shown):
+            self.tries += 1
+            is_small = not isinstance(value, dict | list) or len(json.dumps(value)) <= LARGEST
+            if is_small and (not self._holds or all(self._holds(schema, value) for schema in node.schemas)):
+                yield value
+
+    def _guesses(self, node: Merged, kind: str) -> Iterator[Json]:
+        match kind:
+            case "object":
+                return self._objects(node)
+            case "array":
+                least = max(count_of(node, "minItems"), count_of(node, "minContains", "contains" in node.keywords))
+                lists = (self.items(node, count) for count in range(least, least + _FEW))
+                return (items for items in lists if items is not ABSENT)
+            case "integer" | "number":
+                return numbers(node)
+            case "string":
+                return texts(node)
+        return iter([False, True] if kind == "boolean" else [None])
+
+    def items(self, node: Merged, count: int, containing: int | None = None) -> Json:
+        """A list of that many items, so many of which are made for `contains`. `ABSENT` if there is none."""
+        if count > MOST_VALUES:
+            return ABSENT
+        wanted = [schema for part in node.parts for schema in part.under("contains")]
+        containing = count_of(node, "minContains", 1) if containing is None else containing
+        is_unique, items, seen = node.first("uniqueItems") is True, [], set()
+        sources: dict[tuple[Subschema, ...], Iterator[Json]] = {}
+        for index in range(count):
+            schemas = (*node.item(index), *(wanted if index >= count - containing else ()))
+            if (first := self.first(schemas)) is ABSENT:
+                return ABSENT
+            source = sources.setdefault(schemas, self.values(schemas, count + _FEW) if is_unique else repeat(first))
+            items.append(next((one for one in source if not is_unique or repr(one) not in seen), first))
+            seen.add(repr(items[-1]) if is_unique else "")
+        return items
+
+    def other_keys(self, node: Merged) -> Iterator[str]:
+        """Keys that `properties` does not list: one for each of the patterns, and then others."""
+        patterns = [pattern for part in node.parts for pattern in part.patterns]
+        naming = [schema for part in node.parts for schema in part.under("propertyNames")]
+        matching = (example(pattern, 1, variant) for variant in range(_FEW) for pattern in patterns)
+        names = chain(matching, self.values([_TEXT, *naming], MOST_VALUES))
+        return (name for name in names if isinstance(name, str) and name not in node.keys)
+
+    def members(self, node: Merged, keys: Sequence[str], count: int = 0) -> Json:
+        """An object with these keys, and with more until it has that many. `ABSENT` if there is none."""
+        members = {key: self.first(node.member(key)) for key in needed_with(node, keys)}
+        for key in islice(chain(node.keys, self.other_keys(node)), count + 100) if len(members) < count else ():
+            if len(members) < count and (value := self.first(node.member(key))) is not ABSENT:
+                members[key] = value
+        return ABSENT if any(value is ABSENT for value in members.values()) else members
+
+    def _objects(self, node: Merged) -> Iterator[Json]:
+        """The smallest, and then those that differ from it in one member."""
+        smallest = self.members(node, node.required, min(count_of(node, "minProperties"), MOST_VALUES))
+        if isinstance(smallest, dict):
+            yield smallest
+            for key in dict.fromkeys([*smallest, *node.keys] or islice(self.other_keys(node), 1)):
+                if self.first(schemas := node.member(key)) is not ABSENT:
+                    others = islice(self.values(schemas), key in smallest, _FEW)
+                    yield from ({**smallest, key: value} for value in others)
 
 
 def filler(schema: Json) -> Json:
     """`"a"`, 0, false and the first choice, in each required field. If none is required, the first is filled."""
-    return _filled([Subschema(schema)], 0)
+    maker, root = Filler(), Subschema(schema)
+    node = Merged([root], first_branches=True)
+    value = maker.first([root]) if kinds_of(node) or node.options else {}
+    if value in ({}, []) and not node.options:
+        fuller = maker.items(node, 1) if value == [] else maker.members(node, [], 1)
+        value = value if fuller is ABSENT else fuller
+    return None if value is ABSENT else value

@@ -26,6 +26,7 @@ from .effort import branching, checks_per_value, may_multiply
 from .formats import LATER_FORMATS, format_check
 from .keywords import MARK
 from .marks import apply_marks, as_declared, has_aliases
+from .subschema import Subschema
 from .substance import Root
 from .view import view_of
 from .violations import violation
@@ -133,9 +134,8 @@ class StrictSchema:
 
     def explanation(self, value: Json, source: str) -> Finding:
         """What is wrong with an invalid value. Unlike the verdict, this visits every branch for every element."""
-        is_small = self._native and len(source) <= _LONG_TEXT and self._checks(source) < _MOST_EXPLAINED
         try:
-            if is_small and not (self._may_branch and self._may_explode(value, source)):
+            if self._explains_quickly(value, source):
                 with suppress(UnicodeError):
                     self._native.validate(value)
             return in_time(self._fallback.violation, value) or _UNEXPLAINED
@@ -152,6 +152,18 @@ class StrictSchema:
     def breaches(self, value: Json) -> list[Breach]:
         """Every violation. This takes far longer than the verdict, and needs a deadline."""
         return self._fallback.breaches(value)
+
+    def quick_errors(self, value: Json, source: str) -> list[jsonschema_rs.ValidationError] | None:
+        """Every error as jsonschema-rs gives it, or None where only `breaches` can tell."""
+        return list(self._native.iter_errors(value)) if self._explains_quickly(value, source) else None
+
+    def holds(self, part: Subschema, value: Json) -> bool:
+        """Whether the value satisfies one subschema. This needs a deadline."""
+        return self._fallback.holds(part, value)
+
+    def _explains_quickly(self, value: Json, source: str) -> bool:
+        is_small = self._native and len(source) <= _LONG_TEXT and self._checks(source) < _MOST_EXPLAINED
+        return bool(is_small) and not (self._may_branch and self._may_explode(value, source))
 
     def _may_explode(self, value: Json, source: str) -> bool:
         """Where several branches of a choice lead into one value, each level multiplies an explanation's work."""

@@ -76,9 +76,9 @@ class Subschema:
         return self.only(*(keyword for keyword in self.keywords if keyword not in self.draft.ignored))
 
     @cached_property
-    def _scope(self) -> "Scope":
+    def scope(self) -> "Scope":
         if self._above:
-            return self._above._scope.inside(self.written, self.draft)
+            return self._above.scope.inside(self.written, self.draft)
         with off_the_clock():
             from .scopes import Scope
 
@@ -90,19 +90,19 @@ class Subschema:
         targets = []
         for keyword in REFERENCES:
             reference = self.keywords.get(keyword)
-            if isinstance(reference, str) and (found := self._scope.follow(keyword, reference)):
+            if isinstance(reference, str) and (found := self.scope.follow(keyword, reference)):
                 written, scope = found
                 key = id(written), frozenset(id(anchor.contents) for anchor in scope.bound.values())
                 if key not in self._reached:
                     target = Subschema(written, self, scope.declared_draft())
-                    target._scope = scope
+                    target.scope = scope
                     self._reached[key] = target
                 targets.append(self._reached[key])
         return targets
 
     def resolve(self, reference: str) -> Json:
         """What a `$ref` here would name, as it is written. None if the document has no such thing."""
-        found = self._scope.follow("$ref", reference)
+        found = self.scope.follow("$ref", reference)
         return found[0] if found else None
 
     @property
@@ -123,6 +123,19 @@ class Subschema:
     def unions(self) -> "list[list[Subschema]]":
         """The branches of its `anyOf`, and those of its `oneOf`."""
         return [branches for keyword in ("anyOf", "oneOf") if (branches := self.under(keyword))]
+
+    @cached_property
+    def forks(self) -> "list[list[Subschema]]":
+        """The choices that a value makes here: its unions, and each condition as two branches, unmet and met."""
+        forks, said = list(self.unions), self.in_force.keywords
+        conditions = [(said["if"], said.get("then", {}), said.get("else", {}))] if "if" in said else []
+        for keyword in filter(said.__contains__, ("dependencies", "dependentSchemas")):
+            implied = ((key, one.written) for key, one in self.in_force._by_name(keyword).items() if one.keywords)
+            conditions += [({"required": [key]}, then, {}) for key, then in implied]
+        for test, then, otherwise in conditions:
+            branches: list[Json] = [{"not": test, "allOf": [otherwise]}, {"allOf": [test, then]}]
+            forks.append([Subschema(branch, self, self.draft) for branch in branches])
+        return forks
 
     @cached_property
     def alternatives(self) -> "list[Subschema]":
