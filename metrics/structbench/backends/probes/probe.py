@@ -17,5 +17,3 @@ class Probe:
     undeclared: bool = False
     # The same value with its keys in other orders, where several parts of the schema list them.
     reordered: tuple[str, ...] = ()
-    # The texts of the simpler valid probes that it was made from.
-    parents: tuple[str, ...] = ()
