@@ -1,7 +1,11 @@
+import gc
 import os
 import tempfile
 
 import pytest
+
+# The libraries under test leave millions of objects, and by default the collector spends a tenth of the run walking them.
+gc.set_threshold(100_000, 20, 20)
 
 # Before the Hugging Face libraries are imported: no test may reach the real Hub, or touch the user's caches.
 _HOME = tempfile.TemporaryDirectory(prefix="structbench-tests-", ignore_cleanup_errors=True)
