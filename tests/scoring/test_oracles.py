@@ -46,7 +46,7 @@ def test_recorded_structeval_scores_are_reproduced_exactly():
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_published_verdicts_equal_lm_evals():
     """A sample of the schemas; STRUCTBENCH_FULL=1 takes all, in a few minutes."""
-    peer = lm_eval_scorer()
+    peer = lm_eval_scorer(check_schemas_once=True)
     instances = labelled_instances("maskbench", step=1 if os.environ.get("STRUCTBENCH_FULL") else 20)
     instances += labelled_instances("json-schema-test-suite")
     replies = shared_lines("oracles/smollm2-replies.jsonl")
