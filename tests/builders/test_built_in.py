@@ -1,7 +1,6 @@
 """The quick suite, the cache of single configs, and what `build`, `register` and `demo` leave for `evaluate`."""
 
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +12,7 @@ from structbench.data.splits import default_split
 from structbench.scoring.tasks.table import right_answer
 from structbench_builders import writer
 from structbench_builders.plan import Plan
-from tests.support.command import COMMAND, rows_of, run, spawn
+from tests.support.command import COMMAND, rows_of, run, spawn, spawn_without_torch
 from tests.support.hub import Hub
 
 
@@ -83,7 +82,7 @@ def test_a_build_registers_the_bare_name_online_and_off(tmp_path):
     program = "import evaluate; print(int(evaluate.load('structbench').name == 'structbench'))"
     with Hub() as hub:
         for env in (home, hub.environment(tmp_path / "home")):
-            assert spawn(sys.executable, "-c", program, env=env, cwd=tmp_path).json() == 1
+            assert spawn_without_torch(program, env=env, cwd=tmp_path).json() == 1
 
 
 def test_register_says_how_to_undo_it():

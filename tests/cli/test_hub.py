@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import socket
-import sys
 
 import huggingface_hub
 import pytest
@@ -14,7 +13,7 @@ from structbench.data.manifest import read_manifest
 from structbench_builders.catalog import BUILDERS
 from structbench_cards import bundle
 from structbench_cards.remote import RECORD
-from tests.support.command import COMMAND, rows_of, run, spawn, write_lines, write_replies
+from tests.support.command import COMMAND, rows_of, run, spawn, spawn_without_torch, write_lines, write_replies
 from tests.support.hub import Hub, Repo, refusal
 from tests.support.upstream import upstream_files, upstream_rows
 
@@ -121,7 +120,7 @@ def test_push_then_load_without_structbench(hub, push, online, downloaded, tmp_p
     assert b"toml==0.10.2" in space.files["requirements.txt"] and not any("/" in name for name in space.files)
     for repo in (dataset, space):
         assert len(repo.commits) == 1 and repo.tags == {f"v{__version__}": repo.sha} and not repo.private
-    user = spawn(sys.executable, "-c", USER, f"v{__version__}", env=hub.environment(tmp_path, ""), cwd=tmp_path)
+    user = spawn_without_torch(USER, f"v{__version__}", env=hub.environment(tmp_path, ""), cwd=tmp_path)
     assert user.json() == [[1, 0, 1], True]
 
     replies = write_replies(tmp_path / "r.jsonl", rows_of(downloaded, "complex-json"), lambda row: row["gold"])

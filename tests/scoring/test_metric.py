@@ -14,7 +14,7 @@ import pytest
 
 import structbench
 from structbench.scoring.stats.intervals import estimate
-from tests.support.command import spawn
+from tests.support.command import spawn, spawn_without_torch
 from tests.support.rows import A_INTEGER, row, text_row, visual_row
 from tests.support.shared import ROOT
 
@@ -131,7 +131,7 @@ def test_several_processes_gather_their_rows(tmp_path):
             f"import evaluate, json; m = evaluate.load({ENTRY!r}, num_process=2, process_id={process_id}, cache_dir={str(tmp_path)!r});"
             f"print(json.dumps(m.compute(predictions=[{[RIGHT, WRONG][process_id]!r}], references=[{A_INTEGER!r}])))"
         )
-        return spawn(sys.executable, "-c", program, timeout=120).json()
+        return spawn_without_torch(program, timeout=120).json()
 
     with ThreadPoolExecutor(2) as threads:
         first, second = threads.map(part, range(2))

@@ -54,6 +54,12 @@ def spawn(*command, env=None, **options):
     return Done(done.returncode, done.stdout, unwrapped(done.stderr))
 
 
+def spawn_without_torch(program, *arguments, env=None, **options):
+    """Runs Python code, and keeps `evaluate` and `datasets` from importing torch, which would take most of its time."""
+    program = f"import sys; sys.modules['transformers.pipelines'] = None\n{program}"
+    return spawn(sys.executable, "-c", program, *arguments, env={"USE_TORCH": "0"} | (env or {}), **options)
+
+
 def rows_of(folder, config, split="generated"):
     return list(Dataset(str(folder)).rows(config, split))
 
