@@ -12,7 +12,8 @@ import referencing
 import structbench
 from structbench.data.schemas import named_schema
 from structbench.errors import InputError
-from structbench.runner.constraints import boxed, response_format, restored
+from structbench.runner.dialects.adapt import for_answer
+from structbench.runner.dialects.box import boxed
 from structbench.scoring.schema.filler import filler
 from structbench.scoring.schema.view import view_of
 from tests.support.rows import row
@@ -262,9 +263,13 @@ BOTH_PARTS = {
 
 
 def strict_form(schema):
-    constraint = response_format(schema, "openai-strict", True)[0]["json_schema"]
-    assert constraint["strict"]
-    return constraint["schema"]
+    adapted = for_answer(schema, "openai-strict")
+    assert adapted.enforced != "none"
+    return adapted.schema
+
+
+def restored(text, schema):
+    return for_answer(schema, "openai-strict").restored(text)
 
 
 def test_a_member_that_two_parts_describe_follows_both():
@@ -293,7 +298,7 @@ def test_a_branch_that_nothing_satisfies_is_not_sent():
         "properties": {"a": {"type": "string", "anyOf": [{"type": "number"}, {"enum": ["x"]}]}},
         "required": ["a"],
     }
-    assert strict_form(schema)["properties"]["a"] == {"anyOf": [{"type": "string", "enum": ["x"]}]}
+    assert strict_form(schema)["properties"]["a"] == {"type": "string", "enum": ["x"]}
 
 
 def test_references_keep_their_targets_in_a_box():
@@ -315,8 +320,8 @@ def test_a_schema_900_levels_deep_is_refused(keyword, tmp_path):
     for refused in (
         lambda: named_schema(tmp_path / "deep.json"),
         lambda: named_schema(schema),
-        lambda: response_format(schema, "as-is", True),
-        lambda: response_format(schema, "openai-strict", True),
+        lambda: for_answer(schema, "as-is"),
+        lambda: for_answer(schema, "openai-strict"),
         lambda: boxed(schema),
     ):
         with pytest.raises(InputError, match="more than 200 levels deep"):
@@ -339,7 +344,7 @@ def test_the_deepest_schema_and_a_long_chain_of_references_are_read():
     chained = {"$ref": "#/$defs/0", "$defs": chain | {"2000": {"type": "string", "x-match": "casefold"}}}
     assert view_of(chained).first("x-match") == "casefold" and filler(chained) == "a"
     for schema in (nested(199), nested(99, "allOf"), chained):
-        assert named_schema(schema) and response_format(schema, "openai-strict", True)[0]["json_schema"]["schema"]
+        assert named_schema(schema) and for_answer(schema, "openai-strict").schema
 
 
 @pytest.mark.parametrize(

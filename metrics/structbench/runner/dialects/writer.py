@@ -1,11 +1,12 @@
 """Write a schema anew within a subset of JSON Schema, so that it allows every answer that it did."""
 
 import json
+import math
 import re
 
 from ...scoring.core.values import Json, Path, field_name, json_type
 from ...scoring.schema.merged import Merged
-from ...scoring.schema.subschema import Subschema, in_place, named_types
+from ...scoring.schema.subschema import Subschema, in_place, named_types, reachable
 from .adapted import Loss
 from .rules import BY_TYPE, OF_ANY_TYPE, Rule, are_disjoint, described, is_checked, sorted_rules
 from .stand_ins import Written
@@ -14,7 +15,9 @@ from .table import Subset
 _STRUCTURE = "type enum const properties required additionalProperties items prefixItems additionalItems".split()
 _BINDING = frozenset(_STRUCTURE).union(OF_ANY_TYPE, *BY_TYPE.values())
 _OF_OTHER_KEYS = ("patternProperties", "additionalProperties", "unevaluatedProperties")
-_MOST_SUBSCHEMAS = 20_000
+_MOST_SUBSCHEMAS = 50_000
+# Several unions of one value are multiplied out only up to this many branches.
+_MOST_COMBINATIONS = 100
 
 
 class Inexpressible(Exception):
@@ -31,6 +34,18 @@ def _types(node: Merged, parts: list[Subschema]) -> list[str]:
 
 def _is_of(kind: str, value: Json) -> bool:
     return json_type(value) == kind or kind in Subschema({"const": value}).types
+
+
+def _choices(node: Merged, parts: list[Subschema], key: str) -> list[list[Subschema]]:
+    """A member as it always is, and as each branch has it that brings it in or gives it members of its own."""
+    sure = node.member(key)
+    named = [one for part in parts for one in part.naming(key) if one not in sure]
+    if key not in node.keys:
+        return [[one, *sure] for one in named] or [sure]
+    return [
+        sure,
+        *([one, *sure] for one in named if any(part.properties or part.under("items") for part in in_place([one]))),
+    ]
 
 
 def _either(choices: list[Written]) -> Written:
@@ -65,7 +80,9 @@ class Writer:
     def _value(self, schemas: list[Subschema], path: Path) -> Written:
         """What a reference leads to is defined once. All else is written out."""
         parts = Merged(schemas).parts
-        binding = tuple(part for part in parts if part.dangles or not _BINDING.isdisjoint(part.keywords))
+        # Old drafts pass over the members beside a reference, but an answer may well have them.
+        beside = [one for one in reachable(schemas, lambda one: one.conjuncts) if one.properties and one not in parts]
+        binding = tuple(part for part in beside + parts if part.dangles or not _BINDING.isdisjoint(part.keywords))
         if not binding or not (referring := [part for part in parts if part.targets]):
             return self.written_out(schemas, path)
         if (name := self._names.get(binding)) is None:
@@ -80,12 +97,14 @@ class Writer:
 
     def written_out(self, schemas: list[Subschema], path: Path, as_object: bool = False) -> Written:
         node = Merged(schemas)
-        self._written += 1
+        self._written += len(node.parts)
         if self._written > _MOST_SUBSCHEMAS:
             raise Inexpressible(f"more than {_MOST_SUBSCHEMAS:,} subschemas")
-        parts, dangling = in_place(node.parts), [("$ref", one.keywords["$ref"]) for one in node.parts if one.dangles]
+        parts, dangling = in_place(schemas), [("$ref", one.keywords["$ref"]) for one in node.parts if one.dangles]
+        sizes = [len(union) for part in node.parts for union in part.unions]
+        are_many = len(sizes) > 1 and math.prod(sizes) > _MOST_COMBINATIONS
         # An object with members of its own takes in those of its branches, rather than be repeated in each.
-        is_flat = as_object or dangling or (node.keys and named_types(parts) <= {"object"})
+        is_flat = as_object or dangling or are_many or (node.keys and named_types(parts) <= {"object"})
         if not is_flat and (holder := next((part for part in node.parts if part.unions), None)):
             return self._union(node, holder, schemas, path)
         types = ["object"] if as_object else _types(node, parts)
@@ -94,7 +113,7 @@ class Writer:
         # Where a value needs no type, none is put in that the schema only implies, except at the root.
         is_typed = types and (node.types or node.options or self._subset.closed or not path)
         kept, left = sorted_rules(node, types if is_typed else list(BY_TYPE), self._subset)
-        pieces = [piece for kind in types if (piece := self._of_type(kind, node, kept, left, path))]
+        pieces = [piece for kind in types if (piece := self._of_type(kind, node, parts, kept, left, path))]
         if node.is_impossible or (types and not pieces):
             return self._no_value(path)
         if not is_typed:
@@ -120,7 +139,9 @@ class Writer:
             return self._no_value(path)
         return texts | ({"anyOf": [union]} if texts and union.keys() & {"$ref", *texts} else union)
 
-    def _of_type(self, kind: str, node: Merged, kept: Written, left: list[Rule], path: Path) -> Written | None:
+    def _of_type(
+        self, kind: str, node: Merged, parts: list[Subschema], kept: Written, left: list[Rule], path: Path
+    ) -> Written | None:
         piece = {"type": kind} | {key: value for key, value in kept.items() if key in BY_TYPE.get(kind, ())}
         if node.options and not (options := [one for one in node.options if _is_of(kind, one)]):
             return None
@@ -130,7 +151,7 @@ class Writer:
             elif kind != "boolean" or len(set(options)) < 2:
                 left.append(("enum", node.options))
         if kind == "object":
-            return (members := self._object(node, left, path)) and piece | members
+            return (members := self._object(node, parts, left, path)) and piece | members
         return piece | self._array(node, left, path) if kind == "array" else piece
 
     def _takes(self, kind: str, options: list[Json]) -> bool:
@@ -141,14 +162,12 @@ class Writer:
             self._options = total
         return takes
 
-    def _object(self, node: Merged, left: list[Rule], path: Path) -> Written | None:
-        parts, members = in_place(node.parts), {}
+    def _object(self, node: Merged, parts: list[Subschema], left: list[Rule], path: Path) -> Written | None:
+        members = {}
         for key in dict.fromkeys([*node.keys, *(key for part in parts for key in (*part.properties, *part.required))]):
             if re.search(self._subset.bad_literal, key):
                 raise Inexpressible("a key with a quotation mark or a line break", path)
-            sure = node.member(key)
-            named = [] if key in node.keys else [[one, *sure] for part in parts for one in part.naming(key)]
-            if (member := self._any_of(named or [sure], (*path, key))) is not None:
+            if (member := self._any_of(_choices(node, parts, key), (*path, key))) is not None:
                 members[key] = member
         if not members.keys() >= set(node.required):
             return None
