@@ -177,7 +177,7 @@ def test_unions_that_multiply_are_described():
 
 
 def test_references_that_double_are_written_once():
-    chain = {str(n): record(**dict.fromkeys("ab", {"$ref": f"#/$defs/{n + 1}", "title": "Next"})) for n in range(40)}
+    chain = {str(n): record(**{key: {"$ref": f"#/$defs/{n + 1}", "title": key} for key in "ab"}) for n in range(40)}
     adapted = for_answer({"$ref": "#/$defs/0", "$defs": chain | {"40": TEXT}}, "anthropic")
     assert adapted.enforced == "whole" and len(adapted.schema["$defs"]) == 40
 

@@ -81,7 +81,9 @@ _GEMINI = Subset(
     text_beside_references=False,
 )
 # For a tool of a chat-completions server whose root must be rewritten.
-CHAT_TOOL = Subset(keywords=(*_OPENAI.keywords, "minLength", "maxLength", "uniqueItems"), formats=FORMATS)
+CHAT_TOOL = Subset(
+    keywords=(*_OPENAI.keywords, "minLength", "maxLength", "uniqueItems"), formats=FORMATS, object_root=True
+)
 
 DIALECTS = {
     "as-is": Dialect(),

@@ -193,7 +193,8 @@ class Writer:
         if self._subset.closed:
             raise Inexpressible("an object with keys that it does not list", path)
         sure = [one for part in node.parts for one in part.under("additionalProperties")]
-        return self._any_of([sure] if sure == offered else [[one] for one in offered], (*path, "*")) or True
+        rest = self._any_of([sure] if sure == offered else [[one] for one in offered], (*path, "*"))
+        return rest is not None and (rest or True)
 
     def _array(self, node: Merged, left: list[Rule], path: Path) -> Written:
         most, count, below = node.number("maxItems"), node.by_position, (*path, 0)
