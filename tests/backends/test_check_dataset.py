@@ -42,11 +42,11 @@ def test_shares_count_each_schema_once_whatever_the_jobs(tasks):
 
 
 def test_the_table_of_a_build(built):
-    configs = ("--config", "tool-calls", "--config", "ifparse-syslog", "--split", "generated")
+    configs = ("--config", "tool-calls", "--config", "extraction", "--split", "challenge")
     done = run("check", "--dataset", built, *configs, "--limit", 3, "--backend", "outlines", "--jobs", 1)
     lines = [line.split() for line in done.out.splitlines()]
     assert lines[0] == "config backend schemas refused leaks blocks hangs crashes".split()
-    assert [line[0] for line in lines[2:4]] == ["tool-calls", "ifparse-syslog"] and "Versions: outlines 0." in done.out
+    assert [line[0] for line in lines[2:4]] == ["tool-calls", "extraction"] and "Versions: outlines 0." in done.out
 
 
 def test_gold_counts_as_probes(monkeypatch):

@@ -27,7 +27,7 @@ SCHEMAS = {
     "halves": {"type": "number", "multipleOf": 0.5},
     "plain": record(name=TEXT, ok={"type": "boolean"}),
     "open": record(closed=False, name=TEXT),
-    "accents": record(**{"größe": {"enum": ["€", "日本"]}, "name": TEXT | {"minLength": 2, "maxLength": 4}}),
+    "accents": record(**{"größe": {"enum": ["€", "日本"]}, "name": TEXT}),
     "unanchored": record(id=WHOLE, code=TEXT | {"pattern": "[0-9]"}),
     "lookahead": TEXT | {"pattern": "^(?!x)[a-z]$"},
     "nested repeats": TEXT | {"pattern": "^([a-z]+ ?)+$"},

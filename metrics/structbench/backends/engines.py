@@ -5,6 +5,7 @@ are the defaults of vLLM and SGLang.
 """
 
 import json
+import re
 from bisect import bisect
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,6 +33,8 @@ _BYTES = [bytes([byte]) for byte in range(256)]
 _END = len(_BYTES)
 # Python's `regex` takes about a second to compile a pattern of this length.
 _LONGEST_PATTERN = 100_000
+# The opening of a capturing group; or, as group 1, an escape or a class, in which a bracket opens none.
+_GROUP = re.compile(r"(\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*+\])|\((?!\?)")
 
 
 def llguidance() -> Compiler:
@@ -71,6 +74,8 @@ def outlines() -> Compiler:
         pattern = json_schema.build_regex_from_schema(schema)
         # Behind a class that matches nothing, the index reads the pattern, and may refuse it, but builds no states.
         Index(rf"a|[^\s\S](?:{pattern})", Vocabulary(1, {b"a": [0]}))
+        # Capturing groups would cost our matching gigabytes, and cost its index nothing.
+        pattern = _GROUP.sub(lambda found: found[1] or "(?:", pattern)
         try:
             matches = SchemaValidator(core_schema.str_schema(pattern=rf"\A(?:{pattern})\z")).isinstance_python
         except SchemaError:

@@ -27,6 +27,8 @@ class Backend:
     install: str = 'pip install ".[backends]" in the structbench checkout'
     # Slow modules that it would import if it found them, and does not need.
     hidden: tuple[str, ...] = ()
+    # Whether texts are matched by us against what it compiled, so that a hang or a crash on a text is not its own.
+    is_matched_by_us: bool = False
 
     @property
     def is_installed(self) -> bool:
@@ -39,7 +41,12 @@ class Backend:
 
 BACKENDS = {
     "llguidance": Backend(load=engines.llguidance, package="llguidance", modules=("llguidance",)),
-    "outlines": Backend(load=engines.outlines, package="outlines-core", modules=("outlines_core", "pydantic_core")),
+    "outlines": Backend(
+        load=engines.outlines,
+        package="outlines-core",
+        modules=("outlines_core", "pydantic_core"),
+        is_matched_by_us=True,
+    ),
     "lm-format-enforcer": Backend(
         load=engines.lm_format_enforcer,
         package="lm-format-enforcer",

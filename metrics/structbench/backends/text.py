@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 
+from ..data.rows import to_json
 from ..files.display import WIDTH, number, printable, table
-from ..scoring.core.values import ABSENT, path_text
-from ..scoring.core.wording import clip, counted, show
+from ..scoring.core.values import path_text
+from ..scoring.core.wording import clip, counted
 from .results import Checked, Counterexample
 from .shares import KINDS, Shares
 from .table import BACKENDS
@@ -21,12 +22,13 @@ def _example(verb: str, one: Counterexample) -> str:
     start = f"    {verb} {clip(one.keyword, 30)} at {clip(path_text(one.path), 60)}: "
     if len(start + one.text) <= WIDTH:
         return start + one.text
-    value = json.loads(one.text)
     try:
-        value = reduce(lambda above, step: above[step], one.path, value)
+        value = reduce(lambda above, step: above[step], one.path, json.loads(one.text))
     except LookupError:
-        value = ABSENT
-    return start + ("the key is left out" if value is ABSENT else f"... {show(value)} ...")
+        return f"{start}the key is left out"
+    text, unit = to_json(value), {list: "items", str: "characters", dict: "keys"}.get(type(value))
+    room = max(WIDTH - len(start), 50)
+    return start + (f"{clip(text, room - 20)} ({len(value):,} {unit})" if unit and len(text) > room else text)
 
 
 def _lines(found: Checked) -> Iterator[str]:
@@ -45,11 +47,11 @@ def _lines(found: Checked) -> Iterator[str]:
             yield from [f"      it fails with: {clip(one.error.splitlines()[0], 76)}"] if one.error else []
     if more := sum(len(examples[_SHOWN:]) for examples in kinds.values()):
         yield f"    and {more:,} more, which --json lists"
-    if found.undeclared:
-        yield "    it writes no undeclared keys, which is no finding"
     if down := found.breakdown:
         step = clip(down.text, 70) if down.text else "the schema"
         yield f"{'    ' if counts else start}a {down.kind} on {step} ({down.message})"
+    if found.undeclared:
+        yield "    it writes no undeclared keys, which is no finding"
 
 
 def _with_note(lines: list[str], results: Sequence[Checked | Shares]) -> str:

@@ -1,6 +1,7 @@
 """Puts one schema's probes to one backend, and keeps the shortest counterexample for each cause."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -15,6 +16,8 @@ from .probes.probe import Probe
 from .results import Breakdown, Checked, Counterexample
 from .spellings import Verdict
 from .table import BACKENDS
+
+log = logging.getLogger("structbench")
 
 # By the type of a value, the keywords that may stop it, the likeliest first.
 _SUSPECTS = {
@@ -53,9 +56,10 @@ def _record(found: Checked, view: Place, wrong: list[tuple[Probe, Verdict]]) -> 
             path, keyword = verdict.path, _keyword(view, probe, verdict.path, verdict.at_key)
         if probe.valid and probe.undeclared:
             extra = (one.path for one in undeclared_keys(view, json.loads(probe.text)))
-            if verdict.at_key or verdict.path is None or any(key == path[: len(key)] for key in extra):
+            if verdict.at_key or any(key[: len(path)] == path[: len(key)] for key in extra):
                 kind, keyword = "undeclared", "additionalProperties"
-        if (cause := (kind, field_name(path[:-1] if verdict.at_key else path), keyword)) not in causes:
+        place = field_name(path[:-1] if verdict.at_key else path)
+        if (cause := (kind, place, verdict.at_key if probe.valid else keyword)) not in causes:
             causes.add(cause)
             error = verdict.error and clip(verdict.error)
             getattr(found, kind).append(Counterexample(text=verdict.text, path=path, keyword=keyword, error=error))
@@ -78,6 +82,9 @@ def trial(child: Child, backend: str, subject: Subject, seconds: float) -> Check
                 wrong += [(probe, verdict)] if verdict.writable != probe.valid else []
     except Died as died:
         text = probes[-1].text if is_compiled and probes else None
-        found.breakdown = Breakdown(kind=died.kind, message=str(died), text=text)
+        if text and BACKENDS[backend].is_matched_by_us:
+            log.warning("%s: %s probes could not be put to %s (%s).", subject.name, len(probes), backend, died)
+        else:
+            found.breakdown = Breakdown(kind=died.kind, message=str(died), text=text)
     _record(found, view_of(json.loads(subject.schema)), wrong)
     return found
