@@ -31,7 +31,7 @@ Compiler = Callable[[str, str], Ask]
 
 _BYTES = [bytes([byte]) for byte in range(256)]
 _END = len(_BYTES)
-# Python's `regex` takes about a second to compile a pattern of this length.
+# Of a pattern in which stops are sought. Python's `regex` takes about a second to compile it.
 _LONGEST_PATTERN = 100_000
 # The opening of a capturing group; or, as group 1, an escape or a class, in which a bracket opens none.
 _GROUP = re.compile(r"(\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*+\])|\((?!\?)")
@@ -76,11 +76,14 @@ def outlines() -> Compiler:
         Index(rf"a|[^\s\S](?:{pattern})", Vocabulary(1, {b"a": [0]}))
         # Capturing groups would cost our matching gigabytes, and cost its index nothing.
         pattern = _GROUP.sub(lambda found: found[1] or "(?:", pattern)
-        try:
-            matches = SchemaValidator(core_schema.str_schema(pattern=rf"\A(?:{pattern})\z")).isinstance_python
-        except SchemaError:
-            matches = None  # Too large for pydantic-core, whose limit outlines does not have.
         backtracking = cache(lambda: regex.compile(pattern))
+
+        @cache
+        def matcher() -> Callable[[str], object]:
+            try:
+                return SchemaValidator(core_schema.str_schema(pattern=rf"\A(?:{pattern})\z")).isinstance_python
+            except SchemaError:  # Too large for pydantic-core, whose limit outlines does not have.
+                return lambda text: backtracking().fullmatch(text, timeout=1)
 
         def stop(text: str) -> int:
             def fails(length: int) -> bool:
@@ -89,12 +92,11 @@ def outlines() -> Compiler:
             return len(text[: bisect(range(1, len(text) + 1), False, key=fails)].encode())
 
         def ask(text: str, locate: bool) -> Answer:
-            writable = matches(text) if matches else None
+            writable = None
             with suppress(regex.error, TimeoutError):
-                if writable is None and len(pattern) <= _LONGEST_PATTERN:
-                    writable = bool(backtracking().fullmatch(text, timeout=1))
+                writable = bool(matcher()(text))
                 if locate and not writable and len(pattern) <= _LONGEST_PATTERN:
-                    return Answer(writable, stop(text))
+                    return Answer(False, stop(text))
             return Answer(writable)
 
         return ask

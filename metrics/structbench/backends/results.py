@@ -43,6 +43,8 @@ class Checked:
     # How many probes it answered, and how many of those are valid.
     probes: int = 0
     valid_probes: int = 0
+    # How many more there are: after a hang or a crash, or where our way of asking gave out.
+    unanswered: int = 0
 
     @property
     def has_findings(self) -> bool:

@@ -27,6 +27,7 @@ def _example(verb: str, one: Counterexample) -> str:
     except LookupError:
         return f"{start}the key is left out"
     text, unit = to_json(value), {list: "items", str: "characters", dict: "keys"}.get(type(value))
+    start += "... " * bool(one.path)
     room = max(WIDTH - len(start), 50)
     return start + (f"{clip(text, room - 20)} ({len(value):,} {unit})" if unit and len(text) > room else text)
 
@@ -38,9 +39,11 @@ def _lines(found: Checked) -> Iterator[str]:
     if found.refused:
         yield f"{start}refuses the schema: {clip(' '.join(found.refused.split()), 240)}"
     elif counts or found.clean:
-        yield f"{start}{counts or 'none found'} in {probes}"
+        yield f"{start}{counts or 'none found'} in {probes}" + f", and {found.unanswered:,} not asked" * bool(
+            found.unanswered
+        )
     elif not found.breakdown:
-        yield f"{start}not tested, since no probe is valid"
+        yield f"{start}not tested, since {'it is too large for us to ask' if found.unanswered else 'no probe is valid'}"
     for kind, examples in kinds.items():
         for one in examples[:_SHOWN]:
             yield _example(f"{kind}s", one)

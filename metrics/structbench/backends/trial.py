@@ -1,12 +1,11 @@
 """Puts one schema's probes to one backend, and keeps the shortest counterexample for each cause."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from ..scoring.core.values import ABSENT, Path, field_name, json_type
+from ..scoring.core.values import ABSENT, Path, json_type
 from ..scoring.core.wording import clip
 from ..scoring.schema.declared import undeclared_keys
 from ..scoring.schema.view import Place, view_of
@@ -16,8 +15,6 @@ from .probes.probe import Probe
 from .results import Breakdown, Checked, Counterexample
 from .spellings import Verdict
 from .table import BACKENDS
-
-log = logging.getLogger("structbench")
 
 # By the type of a value, the keywords that may stop it, the likeliest first.
 _SUSPECTS = {
@@ -36,30 +33,36 @@ class Subject:
     probes: Sequence[Probe] = ()
 
 
-def _keyword(view: Place, probe: Probe, path: Path, at_key: bool) -> str:
+def _place(view: Place, path: Path) -> tuple[Place, Path]:
+    """With the path less its positions and the keys of maps, which is the same for all that one subschema is about."""
+    general: Path = ()
+    for step in path:
+        general += (step if step in view.keys else 0,)
+        view = view.member(step) if isinstance(step, str) else view.item(step)
+    return view, general
+
+
+def _keyword(place: Place, probe: Probe, path: Path) -> str:
     """The keyword to blame where a backend stops. The probe's own comes first, if it varies that place."""
-    steps = path[:-1] if at_key else path
-    place = reduce(lambda above, step: above.member(step) if isinstance(step, str) else above.item(step), steps, view)
-    kind = json_type(reduce(lambda value, step: value[step], steps, json.loads(probe.text)))
+    kind = json_type(reduce(lambda value, step: value[step], path, json.loads(probe.text)))
     inner = {"object": "properties additionalProperties", "array": "items"}.get(kind, "")
     suspects = f"const enum {_SUSPECTS.get(kind, '')} allOf oneOf anyOf not if {inner}".split()
     present = [keyword for keyword in suspects if place.first(keyword) is not ABSENT]
-    return probe.keyword if probe.path == steps and probe.keyword in present else next(iter(present), "type")
+    return probe.keyword if probe.path == path and probe.keyword in present else next(iter(present), "type")
 
 
 def _record(found: Checked, view: Place, wrong: list[tuple[Probe, Verdict]]) -> None:
     """A block is put where the backend stops, so that all the probes that hold one cause give one counterexample."""
     causes = set()
     for probe, verdict in sorted(wrong, key=lambda pair: len(pair[0].text)):
-        path, keyword, kind = probe.path, probe.keyword, "blocks" if probe.valid else "leaks"
-        if verdict.path is not None:
-            path, keyword = verdict.path, _keyword(view, probe, verdict.path, verdict.at_key)
+        path, kind = probe.path if verdict.path is None else verdict.path, "blocks" if probe.valid else "leaks"
+        place, general = _place(view, holder := path[:-1] if verdict.at_key else path)
+        keyword = probe.keyword if verdict.path is None else _keyword(place, probe, holder)
         if probe.valid and probe.undeclared:
             extra = (one.path for one in undeclared_keys(view, json.loads(probe.text)))
             if verdict.at_key or any(key[: len(path)] == path[: len(key)] for key in extra):
                 kind, keyword = "undeclared", "additionalProperties"
-        place = field_name(path[:-1] if verdict.at_key else path)
-        if (cause := (kind, place, verdict.at_key if probe.valid else keyword)) not in causes:
+        if (cause := (kind, general, verdict.at_key if probe.valid else keyword)) not in causes:
             causes.add(cause)
             error = verdict.error and clip(verdict.error)
             getattr(found, kind).append(Counterexample(text=verdict.text, path=path, keyword=keyword, error=error))
@@ -82,9 +85,8 @@ def trial(child: Child, backend: str, subject: Subject, seconds: float) -> Check
                 wrong += [(probe, verdict)] if verdict.writable != probe.valid else []
     except Died as died:
         text = probes[-1].text if is_compiled and probes else None
-        if text and BACKENDS[backend].is_matched_by_us:
-            log.warning("%s: %s probes could not be put to %s (%s).", subject.name, len(probes), backend, died)
-        else:
+        if not (text and BACKENDS[backend].is_matched_by_us):
             found.breakdown = Breakdown(kind=died.kind, message=str(died), text=text)
+    found.unanswered = 0 if found.refused else len(cases) - found.probes
     _record(found, view_of(json.loads(subject.schema)), wrong)
     return found
