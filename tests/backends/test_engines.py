@@ -27,7 +27,7 @@ SCHEMAS = {
     "halves": {"type": "number", "multipleOf": 0.5},
     "plain": record(name=TEXT, ok={"type": "boolean"}),
     "open": record(closed=False, name=TEXT),
-    "accents": record(**{"größe": {"enum": ["€", "日本"]}, "name": TEXT}),
+    "accents": record(größe={"enum": ["€", "日本"]}, name=TEXT),
     "unanchored": record(id=WHOLE, code=TEXT | {"pattern": "[0-9]"}),
     "lookahead": TEXT | {"pattern": "^(?!x)[a-z]$"},
     "nested repeats": TEXT | {"pattern": "^([a-z]+ ?)+$"},
@@ -116,6 +116,12 @@ def test_an_engines_own_limits_are_its_findings():
     (block,) = results()["list", "lm-format-enforcer"].blocks
     assert len(json.loads(block.text)) > 20
     assert "Failed to build DFA" in results()["lookahead", "outlines"].refused
+
+
+def test_llguidance_does_not_run_out_of_fuel_for_our_way_of_asking():
+    words = TEXT | {"minLength": 1, "pattern": r"^(?:\S+\s+){0,199}\S+$"}
+    (found,) = structbench.check(record(a=words), "llguidance", [{"a": "some words " * 40 + "end"}, {"a": "z"}])
+    assert found.clean
 
 
 def test_the_limits_of_our_matching_are_not():

@@ -24,7 +24,7 @@ class Answer(NamedTuple):
     error: str | None = None
 
 
-# From a text, and whether it is worth some work to find where the backend stops.
+# From a text, and whether to take pains: it is valid and seemed blocked, so its place is wanted too.
 Ask = Callable[[str, bool], Answer]
 # From a schema's text, and the characters of the texts that will be asked about.
 Compiler = Callable[[str, str], Ask]
@@ -42,7 +42,9 @@ def llguidance() -> Compiler:
 
     class Bytes:
         tokens, eos_token_id, bos_token_id, special_token_ids = [*_BYTES, b"<end>"], _END, None, (_END,)
-        __call__ = staticmethod(list)
+
+        def __call__(self, text: bytes) -> list[int]:
+            return list(text)
 
     tokenizer = LLTokenizer(TokenizerWrapper(Bytes()))
 
@@ -53,11 +55,17 @@ def llguidance() -> Compiler:
             raise ValueError(fresh.get_error())
 
         def ask(text: str, locate: bool) -> Answer:
-            matcher, tokens = fresh.deep_copy(), list(text.encode())
-            taken = matcher.try_consume_tokens(tokens)
-            if matcher.is_error():
-                return Answer(False, error=matcher.get_error())
-            return Answer(taken == len(tokens) and matcher.is_accepting(), taken)
+            nonlocal fresh
+            tokens = list(text.encode())
+            # Copies share a lexer, and take nothing once a text has used up its fuel.
+            if locate or not (taken := (matcher := fresh.deep_copy()).try_consume_tokens(tokens)):
+                fresh, taken = LLMatcher(tokenizer, grammar, log_level=0), 0
+                # Slowly, as a server does: each mask brings new fuel.
+                matcher = fresh.deep_copy()
+                while taken < len(tokens) and matcher.compute_logit_bias()[tokens[taken]]:
+                    taken += 1
+                    matcher.consume_token(tokens[taken - 1])
+            return Answer(taken == len(tokens) and matcher.is_accepting(), taken, matcher.get_error() or None)
 
         return ask
 

@@ -26,6 +26,7 @@ _ask: Ask
 
 def load(loader: Callable[[], Compiler], hidden: tuple[str, ...]) -> Iterator[None]:
     global _compiler
+    # Importing a module that is None here fails at once.
     vars(sys)["modules"].update(dict.fromkeys(hidden))
     _compiler = loader()
     yield None
@@ -67,11 +68,11 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError):  # The user's own limit is lower, or the system has none.
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     replies.write(GREETING)
-    while sys.stdin.buffer.peek(1):
-        seconds, function, arguments = pickle.load(sys.stdin.buffer)
+    while requests.peek(1):
+        seconds, function, arguments = pickle.load(requests)
         _allow(seconds)
         for reply in function(*arguments):
             replies.write(pickle.dumps([reply]))

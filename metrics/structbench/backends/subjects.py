@@ -15,10 +15,12 @@ from ..errors import InputError
 from ..files.json_values import json_values
 from ..files.paths import as_paths, input_files
 from ..files.text import open_text
+from ..scoring.core.limits import Limit
 from ..scoring.core.objects import json_text
-from ..scoring.core.result import BadTask
+from ..scoring.core.result import BadTask, Failure
 from ..scoring.core.values import Json
 from ..scoring.core.wording import some
+from ..scoring.parse.json_text import parse_strict
 from ..scoring.schema.view import view_of
 from .probes.generate import probes
 from .trial import Subject
@@ -34,7 +36,10 @@ def probed(name: str, schema: str, examples: list[Json]) -> Iterator[Subject]:
     bare = for_model(json.loads(schema))
     if "array" not in view_of(bare).allowed_types:
         examples = [item for given in examples for item in (given if isinstance(given, list) else [given])]
-    yield Subject(name=name, schema=to_json(bare), probes=probes(bare, examples))
+    try:
+        yield Subject(name=name, schema=to_json(bare), probes=probes(bare, examples))
+    except Limit:
+        raise ValueError("an example takes too long to validate; leave it out") from None
 
 
 @dataclass
@@ -100,18 +105,25 @@ def _is_data(given: object) -> bool:
         return False
 
 
+def _texts(given: object) -> Iterator[str]:
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.exists(os.path.expanduser(given))):
+        with input_files(as_paths(given)) as files:
+            for file in files:
+                with open_text(file) as text:
+                    yield from (json_text(value) for _, value in json_values(file, text, opens_arrays=False))
+    else:
+        yield given if isinstance(given, str) else json_text(given)
+
+
 def read_examples(examples: Iterable[object]) -> list[Json]:
     """Each is a value, an instance of a class, JSON text, or a file or folder of JSON values."""
     values: list[Json] = []
     for number, given in enumerate(examples, 1):
-        if isinstance(given, os.PathLike) or (isinstance(given, str) and os.path.exists(os.path.expanduser(given))):
-            with input_files(as_paths(given)) as files:
-                for file in files:
-                    with open_text(file) as text:
-                        values += (value for _, value in json_values(file, text, opens_arrays=False))
-            continue
         try:
-            values.append(json.loads(given if isinstance(given, str) else json_text(given)))
-        except (ValueError, TypeError, RecursionError) as error:
-            raise InputError(f"example {number} is neither a file nor JSON ({error}): {str(given)[:80]}") from None
+            values += map(parse_strict, _texts(given))
+        except (Failure, Limit, ValueError, TypeError, RecursionError) as error:
+            cause = getattr(getattr(error, "failure", error), "detail", error)
+            raise InputError(
+                f"example {number}, {str(given)[:80]}, is neither JSON nor a file of it ({cause})"
+            ) from None
     return values

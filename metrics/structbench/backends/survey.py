@@ -57,8 +57,11 @@ def _schemas(row: Row) -> Iterator[tuple[str, str, str | None]]:
     elif schema:
         calls = json.loads(answer) if answer and answer.startswith("[") else []
         for tool in json.loads(schema):
-            for given in [to_json(call["arguments"]) for call in calls if call["name"] == tool["name"]] or [None]:
-                yield f"{row['id']}: {tool['name']}", to_json(tool.get("parameters") or {"type": "object"}), given
+            name, parameters = f"{row['id']}: {tool['name']}", to_json(tool.get("parameters") or {"type": "object"})
+            yield name, parameters, None
+            yield from (
+                (name, parameters, to_json(call["arguments"])) for call in calls if call["name"] == tool["name"]
+            )
 
 
 def _gather(store: sqlite3.Connection, rows: Iterable[tuple[str, Row]]) -> None:

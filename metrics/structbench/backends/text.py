@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ..data.rows import to_json
 from ..files.display import WIDTH, number, printable, table
-from ..scoring.core.values import path_text
+from ..scoring.core.values import json_type, path_text
 from ..scoring.core.wording import clip, counted
 from .results import Checked, Counterexample
 from .shares import KINDS, Shares
@@ -26,7 +26,7 @@ def _example(verb: str, one: Counterexample) -> str:
         value = reduce(lambda above, step: above[step], one.path, json.loads(one.text))
     except LookupError:
         return f"{start}the key is left out"
-    text, unit = to_json(value), {list: "items", str: "characters", dict: "keys"}.get(type(value))
+    text, unit = to_json(value), {"array": "items", "string": "characters", "object": "keys"}.get(json_type(value))
     start += "... " * bool(one.path)
     room = max(WIDTH - len(start), 50)
     return start + (f"{clip(text, room - 20)} ({len(value):,} {unit})" if unit and len(text) > room else text)
@@ -63,7 +63,7 @@ def _with_note(lines: list[str], results: Sequence[Checked | Shares]) -> str:
 
 
 def results_text(results: Sequence[Checked]) -> str:
-    lines = []
+    lines: list[str] = []
     for name, same in groupby(results, lambda found: found.name):
         lines += map(printable, (name, *(line for found in same for line in _lines(found))))
     return _with_note(lines, results)
