@@ -3,17 +3,14 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from ...scoring.core.values import Json
 from ...scoring.schema.formats import FORMATS, format_check
 from ...scoring.schema.patterns import PYTHON, matches
-from ...scoring.schema.subschema import Subschema
 from ...scoring.schema.view import Place
 
-_OF_4 = {"date-time", "email", "hostname", "ipv4", "ipv6", "uri"}
-_OF_6 = _OF_4 | {"uri-reference", "uri-template", "json-pointer"}
-_KNOWN_TO = {"draft-03": set(), "draft-04": _OF_4, "draft-06": _OF_6, "draft-07": set(FORMATS) - {"uuid", "duration"}}
 _WRONG_URIS = ("a", "https://example.org/a b")
 # Texts that every validator refuses. Most have the right shape.
 MISSPELLINGS = {
@@ -29,29 +26,30 @@ MISSPELLINGS = {
 }  # fmt: skip
 
 
-def _of_pattern(part: Subschema, pattern: Json, text: Json) -> bool:
-    if not isinstance(pattern, str) or not isinstance(text, str):
-        return False
+@lru_cache(maxsize=256)
+def _dialects_differ(pattern: str, text: str) -> bool:
     try:
         return matches(pattern, text) != bool(PYTHON.search(pattern, text))
     except re.error:
         return False
 
 
-def _of_format(part: Subschema, name: Json, text: Json) -> bool:
-    if name not in FORMATS or not isinstance(text, str) or format_check(str(name))(text):
-        return False
-    known = next((names for draft, names in _KNOWN_TO.items() if draft in part.draft.uri), FORMATS)
-    return name not in known or text not in MISSPELLINGS[str(name)]
+def _of_pattern(pattern: Json, text: Json) -> bool:
+    return isinstance(pattern, str) and isinstance(text, str) and _dialects_differ(pattern, text)
 
 
-def _of_multiple(part: Subschema, step: Any, number: Json) -> bool:
+def _of_format(name: Json, text: Json) -> bool:
+    is_known = name in FORMATS and isinstance(text, str)
+    return is_known and not format_check(str(name))(str(text)) and text not in MISSPELLINGS[str(name)]
+
+
+def _of_multiple(step: Any, number: Json) -> bool:
     if not isinstance(number, int | float) or isinstance(number, bool) or not isinstance(step, float) or not step:
         return False
     return (number / step).is_integer() == bool(Fraction(repr(number)) % Fraction(repr(step)))
 
 
-_DISPUTES: dict[str, Callable[[Subschema, Json, Json], bool]] = {
+_DISPUTES: dict[str, Callable[[Json, Json], bool]] = {
     "pattern": _of_pattern,
     "format": _of_format,
     "multipleOf": _of_multiple,
@@ -64,7 +62,7 @@ def is_disputed(place: Place, value: Json) -> bool:
     if isinstance(value, dict):
         return any(is_disputed(place.member(key), member) for key, member in value.items())
     return any(
-        disputes(part, part.keywords[keyword], value)
+        disputes(part.keywords[keyword], value)
         for part in place.parts
         for keyword, disputes in _DISPUTES.items()
         if keyword in part.keywords

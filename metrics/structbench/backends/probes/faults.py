@@ -22,7 +22,7 @@ def _is_mistyped(error: ValidationError, path: Path) -> bool:
 
 
 def _alone(errors: Sequence[ValidationError]) -> list[Fault]:
-    if len(errors) != 1:
+    if len({(tuple(error.instance_path), error.kind.name, *error.schema_path[-1:]) for error in errors}) != 1:
         return []
     error = errors[0]
     path, name, details = tuple(error.instance_path), error.kind.name, error.kind.as_dict()

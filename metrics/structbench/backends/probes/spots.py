@@ -27,7 +27,7 @@ class Spot:
         if isinstance(step := self.path[-1], int) and isinstance(self.holder, list):
             value = [*self.holder[:step], value, *self.holder[step + 1 :]]
         elif isinstance(self.holder, dict):
-            value = {**self.holder, step: value}
+            value = {**self.holder, str(step): value}
         return self.above.within(value, top)
 
     def repeated(self, parts: frozenset[Subschema]) -> "Spot | None":

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, islice
 
-from ...scoring.core.values import ABSENT, Json, json_type
-from ...scoring.schema.filler import KINDS, Filler, kinds_of
+from ...scoring.core.values import Json, json_type
+from ...scoring.schema.filler import KINDS, NO_VALUE, Filler, kinds_of
 from ...scoring.schema.merged import Merged, ways
 from ...scoring.schema.subschema import Subschema
 from .faults import Fault
@@ -17,7 +17,7 @@ from .variations import Setting, variations
 
 _MOST_WAYS, _MOST_VISITS, _MOST_CHECKS, _MOST_TRIED, _DEEPEST, _LEVELS = 200, 4, 10_000, 8, 40, 5
 # The keywords that a place's first value says most about.
-_TELLING = ("const", "enum", "format", "pattern", "oneOf", "anyOf", "if", "allOf")
+_TELLING = ("const", "enum", "format", "pattern", "oneOf", "anyOf", "if", "dependencies", "dependentSchemas", "allOf")
 # Places are alike if they have the same types, pattern and format, and the same of these.
 _SHAPING = {"minLength", "maxLength", "minimum", "maximum", "items", "properties", "additionalProperties", "enum"}
 
@@ -25,6 +25,15 @@ _SHAPING = {"minLength", "maxLength", "minimum", "maximum", "items", "properties
 def _deeper(spot: Spot, top: Spot, value: Json) -> Iterator[Json]:
     for _ in range(_LEVELS):
         yield (value := spot.within(value, top))
+
+
+def _hopeless(node: Merged, filler: Filler) -> Iterator[Json]:
+    """Where no value is valid, a decoder may still take one that follows a part of the schema."""
+    yield from (option for part in node.parts for option in part.options[:1])
+    if node.required:
+        yield filler.members(node, [key for key in node.required if filler.first(node.member(key)) is not NO_VALUE])
+    yield from (value for kind in kinds_of(node) for value in islice(filler.of_kind(node, kind), 1))
+    yield 1
 
 
 class Survey:
@@ -54,7 +63,7 @@ class Survey:
             for value in islice(maker.of_kind(node, kind), 1 if maker is self._guessing else _MOST_TRIED):
                 if self._labels.is_valid(spot.within(value)):
                     return value
-        return ABSENT
+        return NO_VALUE
 
     def visit_next(self) -> None:
         spot, covered = heapq.heappop(self.pending)[-1], set[Subschema]()
@@ -62,14 +71,17 @@ class Survey:
             if node.is_impossible or covered.issuperset(node.parts):
                 continue
             for kind in KINDS[:1] if node.options else kinds_of(node) or KINDS:
-                if (base := self._smallest(spot, node, kind)) is not ABSENT:
+                if (base := self._smallest(spot, node, kind)) is not NO_VALUE:
                     covered.update(node.parts)
                     self._settle(spot, node, base)
+        if not covered:
+            self._vary(spot, spot.keyword, _hopeless(Merged(spot.schemas, first_branches=True), self._guessing))
 
     def _vary(self, spot: Spot, keyword: str, values: Iterable[Json]) -> None:
         def labelled() -> Iterator[None]:
             for value in values:
-                yield self._labels.add(spot.within(value), Fault(spot.path, keyword))
+                self._labels.add(spot.within(value), Fault(spot.path, keyword))
+                yield
                 self._guessing.tries = 0
 
         self.varying[keyword].append(labelled())
@@ -95,13 +107,18 @@ class Survey:
         step, self._guessing.tries = below.path[-1], 0
         if isinstance(step, int) and isinstance(below.holder, list) and len(below.holder) < step:
             below = replace(below, holder=self._guessing.items(node, step))
-        is_unlisted = step not in node.keys and not any(schema.keywords for schema in below.schemas)
-        if below.holder is ABSENT or is_unlisted or Merged(below.schemas).is_impossible:
-            return self._vary(below, below.keyword, [] if below.holder is ABSENT else [1])
-        if not self._labels.is_valid(below.within(self._guessing.first(below.schemas))):
+        if below.holder is NO_VALUE:
+            return
+        if step not in node.keys and all(schema.written in (True, {}) for schema in below.schemas):
+            self._vary(below, below.keyword, [1])
+            return
+        guess = self._guessing.first(below.schemas)
+        if guess is not NO_VALUE and not self._labels.is_valid(below.within(guess)):
             demand = Subschema({"required": [step]} if isinstance(step, str) else {"minItems": step + 1})
             holder = self._smallest(spot, Merged([*node.schemas, demand]), json_type(below.holder))
-            if holder is ABSENT:
-                return None
+            if holder is NO_VALUE:
+                # Another branch above may have room for it.
+                self._vary(below, below.keyword, [guess])
+                return
             below = replace(below, holder=holder)
-        return self._queue(below)
+        self._queue(below)

@@ -56,14 +56,14 @@ def _options(at: Setting) -> Iterator[Json]:
     numbers = [option for option in options if isinstance(option, int | float) and not isinstance(option, bool)]
     yield from [max(numbers) + 1, min(numbers) - 1] if numbers else _ORDINARY[json_type(at.base)][:2]
     yield from options
-    yield from [] if at.node.types else ["a", 1, None]
+    yield from () if at.node.types else ("a", 1, None)
 
 
 def _around_bound(keyword: str, at: Setting) -> Iterator[Json]:
     """The bound, its neighbours, and numbers with other digits, since decoders spell a range out digit by digit."""
     if (bound := exact(at.node, keyword)) is not None:
-        step = step_of(at.node)
-        yield from (plain((bound // step + steps) * step) for steps in (0, -1, 1, -10, 10, -1000, 1000))
+        step, outward = step_of(at.node), 1 if keyword.endswith("aximum") else -1
+        yield from (plain((bound // step + outward * steps) * step) for steps in (1, 0, -1, 10, -10, 1000, -1000))
         if at.node.types != ["integer"] and "multipleOf" not in at.node.keywords and abs(bound) < 10**9:
             yield from (plain(bound + Fraction(hundredths, 100)) for hundredths in (0, -1, 1, -50, 50))
 
@@ -75,7 +75,7 @@ def _multiples(at: Setting) -> Iterator[Json]:
 
 def _counts(keyword: str, at: Setting, most: int) -> list[int]:
     count = count_of(at.node, keyword)
-    return [one for one in (count, count - 1 if keyword.startswith("min") else count + 1) if 0 <= one <= most]
+    return [one for one in (count - 1 if keyword.startswith("min") else count + 1, count) if 0 <= one <= most]
 
 
 def _lengths(keyword: str, at: Setting) -> Iterator[Json]:
@@ -91,7 +91,7 @@ def _matches(at: Setting) -> Iterator[Json]:
     yield from islice(texts(at.node), 1, (_FEW if at.is_routine else 2 * _FEW) + pattern.count("|"))
     if not at.is_routine:
         yield from (f"x {base} x", example(pattern, 40) or "", *_ORDINARY["string"][:6])
-        # Many decoders take `\d` and `\w` for any digit or letter, and `.` for any character.
+        yield from (base + one for one in sorted(set(pattern) & set(":/.-_ @,")))
         yield from (base.replace(one, "x", 1) for one in ".-" if one in base)
 
 
@@ -170,8 +170,9 @@ def _overlaps(at: Setting) -> Iterator[Json]:
 
 
 def _forbidden(at: Setting) -> Iterator[Json]:
-    for schema in (schema for part in at.node.parts for schema in part.under("not")):
-        yield from islice(at.filler.values([*at.node.schemas, schema]), _FEW)
+    unmet = {fork[0] for part in at.node.parts for fork in part.forks if fork not in part.unions}
+    for schema in (schema for part in at.node.parts if part not in unmet for schema in part.under("not")):
+        yield from islice(at.filler.values([*at.node.schemas, schema]), _FEW if schema.options else 1)
 
 
 _Vary = Callable[[Setting], Iterable[Json]]
@@ -206,7 +207,7 @@ _BY_TYPE: dict[str, dict[str, _Vary]] = {
 
 
 def variations(at: Setting) -> Iterator[tuple[str, Iterable[Json]]]:
-    """Each keyword that is in force, with its values. These may hold `ABSENT`, where one could not be made."""
+    """Each keyword that is in force, with its values. These may hold `NO_VALUE`, where one could not be made."""
     for keyword, vary in (_OF_ANY | _BY_TYPE.get(json_type(at.base), {})).items():
         if keyword in at.node.keywords:
             yield keyword, vary(at)

@@ -10,6 +10,8 @@ from .pattern_example import example
 from .scalars import MOST_VALUES, count_of, numbers, texts
 from .subschema import Subschema
 
+# Stands for a value that could not be made.
+NO_VALUE: Json = ABSENT
 LARGEST = 20_000
 _DEEPEST, _MOST_WAYS, _MOST_TRIES, _FEW = 40, 100, 5_000, 4
 # The keywords that say which type a schema without `type` is about.
@@ -50,16 +52,16 @@ class Filler:
         self._open: set[tuple[Subschema, ...]] = set()
 
     def first(self, schemas: Sequence[Subschema]) -> Json:
-        """`ABSENT` if no value is found."""
+        """`NO_VALUE` if no value is found."""
         key = tuple(schemas)
         if key not in self._known and key not in self._open and len(self._open) < _DEEPEST:
             self._open.add(key)
             try:
-                if (value := next(self.values(schemas), ABSENT)) is not ABSENT:
+                if (value := next(self.values(schemas), NO_VALUE)) is not NO_VALUE:
                     self._known[key] = value
             finally:
                 self._open.remove(key)
-        return self._known.get(key, ABSENT)
+        return self._known.get(key, NO_VALUE)
 
     def values(self, schemas: Sequence[Subschema], most: int = 30) -> Iterator[Json]:
         """At most so many are tried for each type in each branch."""
@@ -74,9 +76,11 @@ class Filler:
         """The schema's own examples come last, for what cannot be worked out."""
         shown = (one for part in node.parts for one in [*part.listed("examples"), part.keywords.get("default")] if one)
         for value in node.options or chain(islice(self._guesses(node, kind), most), shown):
-            self.tries += 1
-            is_small = not isinstance(value, dict | list) or len(json.dumps(value)) <= LARGEST
-            if is_small and (not self._holds or all(self._holds(schema, value) for schema in node.schemas)):
+            size = len(json.dumps(value)) if isinstance(value, dict | list) else 0
+            self.tries += 1 + size // 100
+            if size > LARGEST:
+                return
+            if not self._holds or all(self._holds(schema, value) for schema in node.schemas):
                 yield value
 
     def _guesses(self, node: Merged, kind: str) -> Iterator[Json]:
@@ -86,7 +90,7 @@ class Filler:
             case "array":
                 least = max(count_of(node, "minItems"), count_of(node, "minContains", "contains" in node.keywords))
                 lists = (self.items(node, count) for count in range(least, least + _FEW))
-                return (items for items in lists if items is not ABSENT)
+                return (items for items in lists if items is not NO_VALUE)
             case "integer" | "number":
                 return numbers(node)
             case "string":
@@ -94,17 +98,17 @@ class Filler:
         return iter([False, True] if kind == "boolean" else [None])
 
     def items(self, node: Merged, count: int, containing: int | None = None) -> Json:
-        """A list of that many items, so many of which are made for `contains`. `ABSENT` if there is none."""
+        """A list of that many items, so many of which are made for `contains`. `NO_VALUE` if there is none."""
         if count > MOST_VALUES:
-            return ABSENT
+            return NO_VALUE
         wanted = [schema for part in node.parts for schema in part.under("contains")]
         containing = count_of(node, "minContains", 1) if containing is None else containing
         is_unique, items, seen = node.first("uniqueItems") is True, [], set()
         sources: dict[tuple[Subschema, ...], Iterator[Json]] = {}
         for index in range(count):
             schemas = (*node.item(index), *(wanted if index >= count - containing else ()))
-            if (first := self.first(schemas)) is ABSENT:
-                return ABSENT
+            if (first := self.first(schemas)) is NO_VALUE:
+                return NO_VALUE
             source = sources.setdefault(schemas, self.values(schemas, count + _FEW) if is_unique else repeat(first))
             items.append(next((one for one in source if not is_unique or repr(one) not in seen), first))
             seen.add(repr(items[-1]) if is_unique else "")
@@ -119,12 +123,12 @@ class Filler:
         return (name for name in names if isinstance(name, str) and name not in node.keys)
 
     def members(self, node: Merged, keys: Sequence[str], count: int = 0) -> Json:
-        """An object with these keys, and with more until it has that many. `ABSENT` if there is none."""
+        """An object with these keys, and with more until it has that many. `NO_VALUE` if there is none."""
         members = {key: self.first(node.member(key)) for key in needed_with(node, keys)}
         for key in islice(chain(node.keys, self.other_keys(node)), count + 100) if len(members) < count else ():
-            if len(members) < count and (value := self.first(node.member(key))) is not ABSENT:
+            if len(members) < count and (value := self.first(node.member(key))) is not NO_VALUE:
                 members[key] = value
-        return ABSENT if any(value is ABSENT for value in members.values()) else members
+        return NO_VALUE if any(value is NO_VALUE for value in members.values()) else members
 
     def _objects(self, node: Merged) -> Iterator[Json]:
         """The smallest, and then those that differ from it in one member."""
@@ -132,7 +136,7 @@ class Filler:
         if isinstance(smallest, dict):
             yield smallest
             for key in dict.fromkeys([*smallest, *node.keys] or islice(self.other_keys(node), 1)):
-                if self.first(schemas := node.member(key)) is not ABSENT:
+                if self.first(schemas := node.member(key)) is not NO_VALUE:
                     others = islice(self.values(schemas), key in smallest, _FEW)
                     yield from ({**smallest, key: value} for value in others)
 
@@ -144,5 +148,5 @@ def filler(schema: Json) -> Json:
     value = maker.first([root]) if kinds_of(node) or node.options else {}
     if value in ({}, []) and not node.options:
         fuller = maker.items(node, 1) if value == [] else maker.members(node, [], 1)
-        value = value if fuller is ABSENT else fuller
-    return None if value is ABSENT else value
+        value = value if fuller is NO_VALUE else fuller
+    return None if value is NO_VALUE else value

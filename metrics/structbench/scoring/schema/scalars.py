@@ -72,7 +72,7 @@ def numbers(node: Merged) -> Iterator[float]:
         for inclusive, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum"))
     ]
     step = step_of(node)
-    start = min([max([0, *lows]), *highs]) // step
+    start = min([max([Fraction(0), *lows]), *highs]) // step
     for distance in range(MOST_VALUES):
         near = [(start + offset) * step for offset in (distance, -1 - distance)]
         allowed = [one for one in near if max([one, *lows]) == one == min([one, *highs]) and one not in barred]
