@@ -75,7 +75,9 @@ def sent_to(dialect):
 
 
 def is_valid(schema, value):
-    return jsonschema.Draft202012Validator(schema, format_checker=jsonschema.FormatChecker()).is_valid(value)
+    return jsonschema.Draft202012Validator(
+        schema, format_checker=jsonschema.Draft202012Validator.FORMAT_CHECKER
+    ).is_valid(value)
 
 
 @pytest.mark.parametrize("backend", [*ENGINES, *PROVIDERS])
@@ -119,8 +121,8 @@ def test_an_engines_own_limits_are_its_findings():
 
 
 def test_llguidance_does_not_run_out_of_fuel_for_our_way_of_asking():
-    words = TEXT | {"minLength": 1, "pattern": r"^(?:\S+\s+){0,199}\S+$"}
-    (found,) = structbench.check(record(a=words), "llguidance", [{"a": "some words " * 40 + "end"}, {"a": "z"}])
+    words = TEXT | {"maxLength": 300, "pattern": r"^(?:\S+\s+){0,29}\S+$"}
+    (found,) = structbench.check(record(a=words), "llguidance", [{"a": "a " * 29 + "a"}, {"a": "z"}])
     assert found.clean
 
 

@@ -72,11 +72,22 @@ def llguidance() -> Compiler:
     return compiled
 
 
+def _rust_matcher(pattern: str) -> Callable[[str], bool | None]:
+    from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+    with suppress(SchemaError):
+        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+    # It is too large for pydantic-core. This one has no limit, but its `\w`, `\d` and `\s` agree only on ASCII.
+    from jsonschema_rs import Draft4Validator, RegexOptions
+
+    matches = Draft4Validator({"pattern": pattern}, pattern_options=RegexOptions(size_limit=1 << 40)).is_valid
+    return lambda text: matches(text) if text.isascii() else None
+
+
 def outlines() -> Compiler:
     """Its index can take minutes to build, so its pattern is matched instead, by the Rust library that it uses."""
     import regex
     from outlines_core import Index, Vocabulary, json_schema
-    from pydantic_core import SchemaError, SchemaValidator, core_schema
 
     def compiled(schema: str, alphabet: str) -> Ask:
         pattern = json_schema.build_regex_from_schema(schema)
@@ -86,12 +97,7 @@ def outlines() -> Compiler:
         pattern = _GROUP.sub(lambda found: found[1] or "(?:", pattern)
         backtracking = cache(lambda: regex.compile(pattern))
 
-        @cache
-        def matcher() -> Callable[[str], object]:
-            try:
-                return SchemaValidator(core_schema.str_schema(pattern=rf"\A(?:{pattern})\z")).isinstance_python
-            except SchemaError:  # Too large for pydantic-core, whose limit outlines does not have.
-                return lambda text: backtracking().fullmatch(text, timeout=1)
+        matcher = cache(lambda: _rust_matcher(f"^(?:{pattern})$"))
 
         def stop(text: str) -> int:
             def fails(length: int) -> bool:
@@ -100,10 +106,8 @@ def outlines() -> Compiler:
             return len(text[: bisect(range(1, len(text) + 1), False, key=fails)].encode())
 
         def ask(text: str, locate: bool) -> Answer:
-            writable = None
-            with suppress(regex.error, TimeoutError):
-                writable = bool(matcher()(text))
-                if locate and not writable and len(pattern) <= _LONGEST_PATTERN:
+            if (writable := matcher()(text)) is False and locate and len(pattern) <= _LONGEST_PATTERN:
+                with suppress(regex.error, TimeoutError):
                     return Answer(False, stop(text))
             return Answer(writable)
 

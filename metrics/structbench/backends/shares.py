@@ -68,5 +68,5 @@ def _entries(found: Checked) -> list[tuple[str, str, Counterexample | None]]:
     elif found.breakdown:
         entries.append(("hangs" if found.breakdown.kind == "hang" else "crashes", found.breakdown.message, None))
     elif not found.valid_probes:
-        entries.append(("untested", "no valid probe", None))
+        entries.append(("untested", "too large for us to ask" if found.unanswered else "no valid probe", None))
     return entries
