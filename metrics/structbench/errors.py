@@ -16,7 +16,8 @@ class InputError(Exception):
 
 
 def require_extra(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
+    # A module inside a package can be looked for only if the package is there.
+    if not all(map(importlib.util.find_spec, (module.partition(".")[0], module))):
         raise InputError(f'this needs {module}: pip install ".[{extra}]" in the structbench checkout')
 
 

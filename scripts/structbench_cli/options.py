@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from structbench.providers.table import PROVIDERS, USUAL
 from structbench.runner.settings import CONSTRAINED_MODES, TOOL_MODES, Settings
 from structbench.scoring.core.version import RULE_SETS
 
@@ -75,8 +76,8 @@ def add_request(parser: argparse.ArgumentParser) -> Group:
     add("--samples", type=at_least(1), default=Settings.samples, metavar="N", help="replies for each row")
     add("--system", metavar="TEXT", help="a system message for every request")
     add("--few-shot", type=at_least(0), default=0, metavar="N", help="worked examples, as earlier turns")
-    add("--constrained", action="store_true", help="pass each row's schema as response_format")
-    add("--constrained-mode", choices=CONSTRAINED_MODES, help="how to pass it (default: as the endpoint needs)")
+    add("--constrained", action="store_true", help="have the server enforce each row's schema")
+    add("--constrained-mode", choices=CONSTRAINED_MODES, help="how to pass it (default: as the provider needs)")
     meaning = "send a row's tools through the API (default) or in its prompt; or force a call that holds a row's answer"
     add("--tools", choices=TOOL_MODES, default=Settings.tools, help=meaning)
     add("--extra-body", type=_json_object, default={}, metavar="JSON", help="more request fields; null removes one")
@@ -162,7 +163,8 @@ def add_rules(group: Group) -> None:
 def add_visual(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the judge, and visual rows").add_argument
     add("--judge", metavar="MODEL", help="the model that judges pictures, and fields with a judge rule")
-    add("--judge-base-url", metavar="URL", help="its OpenAI-compatible endpoint (default: OpenAI's)")
+    add("--judge-provider", choices=PROVIDERS, help=f"its API (default: {USUAL})")
+    add("--judge-base-url", metavar="URL", help="its server (default: the provider's own)")
     add("--judge-prompt", type=Path, metavar="FILE", help="other wording for pictures, with {questions} in it")
     add("--judge-local", action="store_true", help="load the judge with transformers")
     add("--blind-judge", action="store_true", help="under strict rules, ask without the expected answers")
@@ -176,5 +178,5 @@ def add_structeval(parser: argparse.ArgumentParser) -> Group:
     """The group of StructEval's own flags, for `render` and `score`, with those that name its judge."""
     theirs = parser.add_argument_group("StructEval's own flags")
     theirs.add_argument("--vlm_model_name", dest="judge", metavar="MODEL", help="the same as --judge")
-    theirs.add_argument("--vlm_engine", metavar="NAME", help="has no effect: every judge is asked in OpenAI's protocol")
+    theirs.add_argument("--vlm_engine", metavar="NAME", help="has no effect: --judge-provider names the judge's API")
     return theirs

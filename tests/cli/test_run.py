@@ -240,4 +240,7 @@ def test_batch_files_stay_within_the_limits(built, tmp_path, monkeypatch, limit,
     ],
 )
 def test_json_that_an_error_quotes_is_not_its_cause(status, message, refused):
-    assert (blamed(status, {"error": {"message": message}}, constrained=True).blame == "schema") == refused
+    assert (
+        blamed(status, {"error": {"message": message}}, {"response_format": {"type": "json_object"}}).blame
+        in ("schema", "maybe schema")
+    ) == refused

@@ -6,8 +6,11 @@ import threading
 import pytest
 
 from structbench import score_many
+from structbench.providers.apis.openai_chat import OPENAI_CHAT
+from structbench.providers.endpoint import Endpoint
 from structbench.scoring.core.vision import Rendering, Vision
 from structbench.visual.judge import CachedJudge, InformedJudge
+from structbench.visual.judges import KEY_VARIABLE
 from structbench.visual.viewers import EndpointViewer
 from tests.support.api import failure, ok
 from tests.support.rows import marked, visual_row
@@ -27,7 +30,8 @@ class Echo:
 
 
 def judged(api, replies=("red",), rules="strict", prompt=None, timeout=30):
-    judge = CachedJudge(InformedJudge(EndpointViewer("eyes", api.base_url, timeout, retries=3), prompt))
+    endpoint = Endpoint(OPENAI_CHAT, api.base_url, [KEY_VARIABLE], timeout=timeout, retries=3)
+    judge = CachedJudge(InformedJudge(EndpointViewer("eyes", endpoint), prompt))
     return score_many(list(map(marked, replies)), [TASK] * len(replies), rules, vision=Vision(Echo(), judge, 4))
 
 

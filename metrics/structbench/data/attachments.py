@@ -20,11 +20,24 @@ from ..scoring.core.values import is_null
 from ..scoring.core.wording import clip
 from .folders import TEXT_SUFFIXES
 from .literals import parsed
-from .media import MAX_BYTES, MAX_PAGES, PDF, SENT_AS_THEY_ARE, TOO_LARGE, MediaError, examined, file_of, page_pictures
+from .media import (
+    MAX_BYTES,
+    MAX_PAGES,
+    PAGE_SIDE,
+    PDF,
+    SENT_AS_THEY_ARE,
+    TOO_LARGE,
+    MediaError,
+    examined,
+    file_of,
+    page_pictures,
+)
 
 # A chat message, and one part of its content.
 Message = dict[str, Any]
 Part = dict[str, Any]
+# Whether an API takes a picture of this type and so many bytes. Others are sent as JPEG files, as large as a page.
+TakesPicture = Callable[[str, int], bool]
 
 _REFERENCE = "attachment"
 _WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -113,14 +126,19 @@ class Attachment:
         """A PNG of the picture, or of the first page. Raises AttachmentError if the file is gone or has changed."""
         return self.pictures("PNG", side, 1)[0]
 
-    def for_api(self, pdf_as_pictures: bool = False) -> list[Part]:
+    def for_api(self, pdf_as_pictures: bool = False, takes: TakesPicture | None = None) -> list[Part]:
         """As the parts of a chat-completions request, with the bytes in them."""
+        side = None
         if self.media_type == PDF and not pdf_as_pictures:
             return [self.holding(_data_url(PDF, self.read()))]
-        if self.media_type in SENT_AS_THEY_ARE:
-            return [self.holding(_data_url(self.media_type, self.read()))]
+        if self.media_type != PDF:
+            data = self.read()
+            if takes and not takes(self.media_type, len(data)):
+                side = PAGE_SIDE
+            elif self.media_type in SENT_AS_THEY_ARE:
+                return [self.holding(_data_url(self.media_type, data))]
         picture = replace(self, media_type="image/jpeg", inner=None if self.media_type == PDF else self.inner)
-        return [picture.holding(_data_url("image/jpeg", page)) for page in self.pictures("JPEG")]
+        return [picture.holding(_data_url("image/jpeg", page)) for page in self.pictures("JPEG", side)]
 
     def holding(self, url: str) -> Part:
         """The API's part, with this in the place of the bytes."""
@@ -239,9 +257,11 @@ def replaced(messages: Sequence[Message], parts_for: Callable[[Attachment], list
     ]
 
 
-def inlined(messages: Sequence[Message], pdf_as_pictures: bool = False) -> list[Message]:
+def inlined(
+    messages: Sequence[Message], pdf_as_pictures: bool = False, takes: TakesPicture | None = None
+) -> list[Message]:
     """The messages as a chat API takes them. This reads the files, so do it for one request at a time."""
-    return replaced(messages, lambda one: one.for_api(pdf_as_pictures))
+    return replaced(messages, lambda one: one.for_api(pdf_as_pictures, takes))
 
 
 def by_content(messages: Sequence[Message]) -> list[Message]:

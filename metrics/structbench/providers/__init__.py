@@ -1,1 +1,1 @@
-"""Where replies come from: endpoints and local models."""
+"""Where replies come from: the providers' APIs, local models and Python functions."""

@@ -1,67 +1,67 @@
-"""A client for OpenAI-compatible chat endpoints, shared by `run` and the visual judge."""
+"""The one client for every API, with the one loop of retries. `run` and the judges share it."""
 
+import base64
+import json
 import logging
 import os
 import random
 import re
 import threading
 import time
-from collections.abc import Mapping
-from email.utils import parsedate_to_datetime as parsedate
-from urllib.parse import SplitResult, urlsplit, urlunsplit
+from collections.abc import Mapping, Sequence
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit, urlunsplit
 
-import requests
-import urllib3
-from requests.exceptions import ConnectTimeout, ProxyError, SSLError
-
+from ..errors import require_extra
+from ..scoring.core.reply import Reply
 from ..scoring.core.wording import clip
 from ..scoring.parse.lookup import fields, word
 from ..scoring.parse.responses import read_response
-from .completion import Completion
-from .faults import ApiError, FatalApiError, adapted, blamed, parsed, part_types
+from .adapting import ADAPTATIONS, adapted
+from .apis.api import Api
+from .completion import Body, Completion
+from .faults import ApiError, FatalApiError, blamed, parsed, part_types
+from .secrets import Secrets
+from .wire import Refused, Wire
 
 log = logging.getLogger("structbench")
 
-OPENAI = "https://api.openai.com/v1"
-
-# After decompression. The longest reply that is scored fits, however its text is escaped.
-MAX_RESPONSE_BYTES = 50_000_000
-
-_UNREACHED = (ConnectTimeout, SSLError, ProxyError, urllib3.exceptions.NewConnectionError)
 _LONGEST_WAIT = 600.0
 # A refusal that gives no cause may be about one input. So many in a row, and no success before them, are about all.
 _FORBIDDEN_IN_A_ROW = 5
+_MOST_PAUSES = 10
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 1000), ("retry-after", 1)):
-        value = headers.get(name, "")
-        try:
-            seconds = float(value) / unit if value[:1].isdigit() else parsedate(value).timestamp() - time.time()
-        except ValueError:
-            continue
-        return min(max(seconds, 0.0), _LONGEST_WAIT)
-    return None
-
-
-def _drop_redirects_body(response: requests.Response, **_: object) -> None:
-    """requests would read all of it, at any size."""
-    if response.is_redirect:
-        response.close()
-
-
-def _url_parts(base_url: str | None) -> SplitResult:
-    url = base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI
-    parts = urlsplit(url)
+def _url_parts(api: Api, base_url: str | None) -> SplitResult:
+    parts = urlsplit(base_url or os.environ.get(api.url_variable) or api.url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise FatalApiError(f"the base URL {url!r} must look like http://localhost:8000/v1")
-    return parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions"))
+        # It is not shown, since it may hold a password.
+        given = "the base URL" if base_url else api.url_variable
+        raise FatalApiError(f"{given} must look like http://localhost:8000{urlsplit(api.url).path}")
+    return parts._replace(path=parts.path.rstrip("/").removesuffix(api.route))
 
 
-def public_base_url(base_url: str | None) -> str:
+def public_base_url(api: Api, base_url: str | None) -> str:
     """The URL that will be asked, without a password or a query, so that it can be stored and shown."""
-    parts = _url_parts(base_url)
+    parts = _url_parts(api, base_url)
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
+
+
+def _secrets_in(url: SplitResult) -> list[str]:
+    login = f"{unquote(url.username or '')}:{unquote(url.password or '')}"
+    sent = [unquote(url.password), base64.b64encode(login.encode()).decode()] if url.password else []
+    return sent + [value or name for name, value in parse_qsl(url.query, keep_blank_values=True)]
+
+
+def _joined(first: Completion, then: Completion) -> Completion:
+    """The two parts of a reply that was paused."""
+    before, after = first.reply, then.reply
+    reply = after._replace(
+        text=before.text + after.text,
+        calls=before.calls + after.calls,
+        reasoning=before.reasoning + after.reasoning,
+        usage=before.usage.plus(after.usage),
+    )
+    return then._replace(reply=reply)
 
 
 class Endpoint:
@@ -69,29 +69,30 @@ class Endpoint:
 
     def __init__(
         self,
+        api: Api,
         base_url: str | None,
-        key_variables: tuple[str, ...],
+        key_variables: Sequence[str],
+        *,
         timeout: float,
         retries: int,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        parts = _url_parts(base_url)
-        self._url = urlunsplit(parts._replace(path=f"{parts.path}/chat/completions"))
-        self.base_url = public_base_url(base_url)
-        key = next((key for name in key_variables if (key := os.environ.get(name, "").strip())), "")
-        own = dict(headers or {})
-        self._variable = key_variables[0]
-        if self.base_url == OPENAI and not key and not own:
-            raise FatalApiError(f"set {self._variable} to use OpenAI, or give the base URL of another server")
-        self._headers = ({"Authorization": f"Bearer {key}"} if key else {}) | own
-        for name, value in self._headers.items():
-            if not re.fullmatch(r"[\w-]+: [ -~]*", f"{name}: {value}", re.ASCII):
-                raise FatalApiError(f"the header {name!r} cannot be sent; use plain ASCII on one line")
-        secrets = (key, parts.password, parts.query, *(value.rpartition(" ")[2] for value in own.values()))
-        self._secrets = [secret for secret in secrets if secret and len(secret) > 5]
-        self._timeout, self._retries = timeout, retries
-        self._local, self._lock = threading.local(), threading.Lock()
-        self._reached = self.has_answered = False
+        self.api, self.base_url, self._retries = api, public_base_url(api, base_url), retries
+        if api.sdk:
+            require_extra(*api.sdk)
+        variable = next((name for name in key_variables if os.environ.get(name, "").strip()), key_variables[-1])
+        key, own = os.environ.get(variable, "").strip(), dict(headers or {})
+        # Users give the key itself in place of its variable's name.
+        self._variable = variable if key or variable.isupper() else "the variable that --api-key-env names"
+        if self.base_url == api.url and not key and not own:
+            raise FatalApiError(f"set {self._variable} to use {api.maker}, or give the base URL of another server")
+        if not re.fullmatch("[ -~]*", key):
+            raise FatalApiError(f"the key in {self._variable} cannot be sent; use plain ASCII on one line")
+        self._wire = Wire(_url_parts(api, base_url), own, timeout)
+        self._send = api.connect(self._wire, self.base_url, key)
+        self._secrets = Secrets([key, *own.values(), *_secrets_in(self._wire.url)])
+        self._lock = threading.Lock()
+        self.has_answered = False
         self._forbidden = 0
         # The types of the parts of requests that were answered, and the warnings that were given.
         self._taken: set[str] = set()
@@ -101,59 +102,49 @@ class Endpoint:
         # The settings that the model turned out not to take as they were.
         self.adapted: tuple[str, ...] = ()
 
-    def _public(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
-        return clip(" ".join(text.split()), 300)
-
     def _stop(self, cause: str) -> FatalApiError:
         self._fatal = self._fatal or cause
         self._stopped.set()
         return FatalApiError(self._fatal)
 
-    def _post(self, body: Mapping[str, object]) -> tuple[requests.Response, str]:
-        """The timeout is for the whole response, since some servers send blanks to keep a connection alive."""
-        if not hasattr(self._local, "session"):
-            self._local.session = requests.Session()
-            # Proxies and certificates are looked up once: doing it for each request costs more than the request.
-            self._local.settings = self._local.session.merge_environment_settings(self._url, {}, True, None, None)
-            self._local.session.trust_env = False
-            self._local.session.hooks["response"].append(_drop_redirects_body)
-        due, content = time.monotonic() + self._timeout, bytearray()
+    def _exchange(self, body: Body, request: Body) -> tuple[Completion, Body | None]:
+        """Sends `request`, which is `body` in the API's form. Gives its reply, and the next request if that is paused."""
+        status, wait, start = 200, None, time.monotonic()
         try:
-            with self._local.session.post(
-                self._url, json=body, headers=self._headers, timeout=(10, self._timeout), **self._local.settings
-            ) as response:
-                self._reached = True
-                while piece := response.raw.read1(1 << 16, decode_content=True):
-                    content += piece
-                    if time.monotonic() > due:
-                        raise ApiError(f"the request timed out after {self._timeout:g} s")
-                    if len(content) > MAX_RESPONSE_BYTES:
-                        raise ApiError(f"the response is larger than {MAX_RESPONSE_BYTES // 10**6} MB", "row")
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            cause = getattr(error.args[0], "reason", None) if error.args else None
-            self._reached = self._reached or not (isinstance(error, _UNREACHED) or isinstance(cause, _UNREACHED))
-            raise ApiError(f"{type(error).__name__}: {error}") from None
-        return response, content.decode("utf-8", "replace")
-
-    def _attempt(self, body: Mapping[str, object]) -> Completion:
-        start = time.monotonic()
-        response, text = self._post(body)
-        content, status = parsed(text), response.status_code
+            text = self._send(request)
+        except Refused as refused:
+            status, text, wait = refused.status, refused.text, refused.wait
+        except ValueError as error:
+            raise ApiError(f"the request cannot be written: {error}", "row") from None
+        content = parsed(self._secrets.out_of_reply(text, body))
         reply, record = read_response(content)[0], fields(content)
-        parts = part_types(body.get("messages"))
         is_refusal = status != 200 or (record.get("error") and not record.get("choices"))
         if is_refusal and (reply.error or not record.get("error")):
-            error = blamed(status, content, "response_format" in body or "tool_choice" in body, parts - self._taken)
-            error.wait = _retry_after(response.headers)
-            raise error
-        if reply.error:
-            raise ApiError(reply.error, "row" if reply.finish == "content_filter" else "retry")
-        self.has_answered = True
-        self._taken.update(parts)
+            shown = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+            fault = blamed(status, content, body, part_types(body["messages"]) - self._taken)
+            raise fault.saying(f"HTTP {status}: {shown}", wait)
+        response = content if isinstance(content, dict) else {}
+        following = self.api.continued(request, response)
+        if reply.error and not following:
+            # The reader cuts what it quotes, so it must not see a secret.
+            cause = read_response(parsed(self._secrets.out_of_error(text)))[0].error or "the response cannot be read"
+            raise ApiError(cause, "row" if reply.finish == "content_filter" else "retry")
+        reply = reply._replace(finish="length") if self.api.is_cut_off(request, reply) else reply
         usage = reply.usage._replace(latency=round(time.monotonic() - start, 4))
-        return Completion(reply._replace(usage=usage), word(record, "model", "model_version"))
+        model = word(record, "model", "model_version")
+        return Completion(reply._replace(usage=usage), model, self.api.send_back(response)), following
+
+    def _attempt(self, body: Body) -> Completion:
+        completion, following = self._exchange(body, self.api.translated(body))
+        for _ in range(_MOST_PAUSES):
+            if following:
+                rest, following = self._exchange(body, following)
+                completion = _joined(completion, rest)
+        if following:
+            raise ApiError(f"the server paused the reply more than {_MOST_PAUSES} times", "row")
+        self.has_answered = True
+        self._taken.update(part_types(body["messages"]))
+        return completion
 
     def warn_once(self, warning: str) -> None:
         with self._lock:
@@ -168,35 +159,38 @@ class Endpoint:
                 self.adapted += (setting,)
                 log.warning("%s", warning)
 
-    def _can_adapt(self, setting: str, already: tuple[str, ...], sent: Mapping[str, object]) -> bool:
+    def _can_adapt(self, setting: str, already: tuple[str, ...], sent: Body) -> bool:
         """Whether it is worth asking again without this setting."""
-        other_name = adapted({setting: 0}, [setting])
-        if setting not in sent or any(name in already for name in (setting, *other_name)):
+        way = ADAPTATIONS[setting]
+        if setting in already or way.renamed in already or sent.get(setting) is None:
             return False
-        instead = "".join(f", and {name} is sent instead" for name in other_name)
-        self.adapt(setting, f"{sent.get('model')} does not take {setting} as it was given, so it is left out{instead}.")
+        self.adapt(setting, f"{sent.get('model')} {way.warning}.")
         return True
 
-    def chat(self, body: Mapping[str, object]) -> Completion:
+    def chat(self, body: Body) -> Completion:
         """One completion, with back-off between attempts. After a fatal error in any thread, nothing more is sent."""
-        attempt = 0
+        attempt = unparsed = 0
         while self._fatal is None:
             sent = adapted(body, already := self.adapted)
             try:
                 return self._attempt(sent)
             except ApiError as raised:
-                error = ApiError(self._public(str(raised)), raised.blame, raised.status, raised.about)
-                wait = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1) if raised.wait is None else raised.wait
+                error = raised.saying(clip(" ".join(self._secrets.out_of_error(str(raised)).split()), 300))
             self._forbidden += error.blame == "forbidden"
             if error.blame == "stop" or (self._forbidden >= _FORBIDDEN_IN_A_ROW and not self.has_answered):
-                advice = error.about.format(variable=self._variable)
+                advice = error.about.format(variable=self._variable, ending=self.api.url_ending)
                 raise self._stop(f"{self.base_url} answered {error}; {advice}")
             if error.blame == "adapt" and self._can_adapt(error.about, already, sent):
                 continue
-            if not self._reached and attempt >= min(self._retries, 2):
+            if error.blame == "model":
+                if (unparsed := unparsed + 1) > 1:
+                    return Completion(Reply(finish="malformed_call"))
+                continue
+            if not self._wire.reached and error.blame == "retry" and attempt >= min(self._retries, 2):
                 raise self._stop(f"cannot connect to {self.base_url}; is the server running? ({error})")
             if error.blame != "retry" or attempt >= self._retries:
                 raise error
-            self._stopped.wait(wait)
+            back_off = min(0.5 * 2**attempt, 30) * random.uniform(0.5, 1)
+            self._stopped.wait(back_off if error.wait is None else min(max(error.wait, 0.0), _LONGEST_WAIT))
             attempt += 1
         raise FatalApiError(self._fatal)

@@ -32,7 +32,7 @@ _ROWS_PER_WORKER, _JUDGED, _MOST_CHARACTERS = 8_000, 50, 30_000_000
 
 
 def _constraint(row: Row, prediction: Prediction) -> str | None:
-    if prediction.constraint in (None, "refused"):
+    if prediction.constraint in (None, "refused", "hint"):
         return prediction.constraint
     metrics = score_with(prediction.reply, {"schema": row["schema"], "task_type": "jsonschema"}, "strict").metrics
     return "followed" if metrics.get("schema_compliance") and metrics.get("no_wrapper") else "accepted"

@@ -40,9 +40,9 @@ class RequestFigures:
         self.right_of_priced += other.right_of_priced
 
     def _coverage(self) -> Figures:
-        """JSONSchemaBench's three figures for constrained decoding."""
+        """JSONSchemaBench's three figures for constrained decoding. A schema that went only as a hint was not accepted."""
         asked, followed = self.constraints.total(), self.constraints["followed"]
-        accepted = asked - self.constraints["refused"]
+        accepted = asked - self.constraints["refused"] - self.constraints["hint"]
         return {
             "requests": asked,
             "declared_coverage": accepted / asked,

@@ -17,7 +17,9 @@ from ..data.inputs import TaskInputs
 from ..errors import InputError
 from ..files import atomic
 from ..files.paths import PathLike, as_paths, refuse_overwriting
-from ..providers.faults import adapted
+from ..providers.adapting import adapted
+from ..providers.apis.openai_chat import OPENAI_CHAT
+from .adapted_request import AdaptedRequest
 from .delivery import with_documents
 from .keywords import RequestOptions, dataset_for, settings_for
 from .max_tokens import batch_max_tokens
@@ -32,14 +34,16 @@ MAX_BYTES = 200_000_000
 
 
 def _line(request: Request, settings: Settings) -> bytes:
-    name, body = (
-        request.row["id"],
-        with_documents(request.body) | ({"n": settings.samples} if settings.samples > 1 else {}),
-    )
+    name, sent = request.row["id"], AdaptedRequest(request, restorable=False)
+    if sent.answer and sent.answer.altered:
+        raise InputError(
+            f"--tools answer needs schemas of objects in a batch, and {name} has another; use `structbench run`"
+        )
+    body = with_documents(sent.body, OPENAI_CHAT) | ({"n": settings.samples} if settings.samples > 1 else {})
     # A batch cannot adapt as a run does. These models refuse both settings.
     if _REASONING_MODEL.match(settings.model):
         body = adapted(body, {"max_tokens", "temperature"}.difference(settings.extra_body))
-    record = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": body}
+    record = {"custom_id": name, "method": "POST", "url": "/v1/chat/completions", "body": OPENAI_CHAT.translated(body)}
     line = json.dumps(record).encode() + b"\n"
     if len(line) > MAX_BYTES:
         raise InputError(f"the request for {name} is larger than a batch file may be; leave its config out")
@@ -55,7 +59,7 @@ def export_batch(
     rows = source.sample(settings.configs, settings.split, settings.limit, settings.levels)
     check_prompts(rows)
     settings = replace(settings, max_tokens=options.get("max_tokens") or batch_max_tokens(rows))
-    requests = build_requests(settings, source, restorable=False, rows=rows)
+    requests = build_requests(settings, source, rows)
     source.problems.log_notices()
     source.unsent.log_notices()
     (target,) = as_paths(folder)

@@ -33,7 +33,7 @@ class FunctionCall(Request):
 
 def requests_for(settings: Settings, dataset: Dataset, rows: Sequence[Row]) -> Sequence[Request]:
     if settings.code:
-        return [FunctionCall(row, {"model": settings.model}) for row in rows]
+        return [FunctionCall(row, {"model": settings.model}, settings) for row in rows]
     return unchecked_requests(settings, dataset, list(rows))
 
 

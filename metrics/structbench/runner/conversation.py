@@ -17,19 +17,21 @@ from tqdm import tqdm
 from ..data.asked import as_given
 from ..errors import InputError
 from ..files.records import Record
-from ..providers.completion import Completion
+from ..providers.adapting import adapted
+from ..providers.completion import Body, Completion
 from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError
 from ..providers.function import Caller
 from ..results.prices import Prices
 from . import delivery
+from .adapted_request import AdaptedRequest
 from .changed_rows import gold_hash
 from .max_tokens import Lowering
-from .notices import texts_of
 from .plan import Plan
 from .repair import complaint, turn_messages
-from .requests import Body, Request
-from .run_file import RunFile, is_reply, reply_of
+from .requests import Request
+from .run_file import RunFile, is_accepted, is_reply, reply_of
+from .signs import Signs
 
 log = logging.getLogger("structbench")
 
@@ -37,16 +39,8 @@ log = logging.getLogger("structbench")
 Job = tuple[Request, int]
 # Gets one reply, and says what was sent otherwise than the settings have it. Raises ApiError.
 Ask = Callable[[Request, Body], tuple[Completion, Record]]
-# No tokenizer gets this many characters into a token on the whole. A prompt that seems to was cut.
-_MOST_PER_TOKEN, _LONG_PROMPT = 8, 1_000
 # How long a run that must stop waits for the requests in flight, in seconds.
 _GRACE = 5
-
-
-def _was_cut(body: Body, tokens: int) -> bool:
-    length = sum(len(" ".join(text.split())) for text in texts_of(body))
-    at_a_usual_limit = any(0 <= limit - tokens <= 4 for limit in (2048, 4096))
-    return length > max(_LONG_PROMPT, tokens * (4.5 if at_a_usual_limit else _MOST_PER_TOKEN))
 
 
 def _ask_function(function: Caller, request: Request, _: Body) -> tuple[Completion, Record]:
@@ -66,40 +60,74 @@ class Conversations:
         self._lowering = Lowering()
         self._jobs = list(product(plan.requests.values(), range(plan.settings.samples)))
         self._errors: list[str] = []
-        self._cut: list[str] = []
+        self._signs = Signs()
+        # The jobs whose refusal may have been of their schema. They wait until the others have shown what the server takes.
+        self._in_doubt: list[tuple[Job, ApiError]] = []
+        # The schemas that the server took before they were asked again. None until then.
+        self._taken: set[str] | None = None
 
-    def _next_body(self, job: Job) -> Body | None:
-        """What to send for the job's next turn, or None if it is done."""
+    def _later_messages(self, job: Job) -> list[Body] | None:
+        """The job's repair turns so far, or None if it is done."""
         (request, sample), later = job, []
         turns = self._file.turns.get((request.row["id"], sample), [])
         if len(turns) > self._settings.repair or not all(map(is_reply, turns)):
             return None
-        for reply in map(reply_of, turns):
-            if (feedback := complaint(reply, request.row)) is None:
+        for turn in turns:
+            if (feedback := complaint(reply_of(turn), request.row)) is None:
                 return None
-            later += turn_messages(reply, feedback)
-        return request.body | {"messages": request.body["messages"] + later} if later else request.body
+            later += turn_messages(turn, feedback)
+        return later
 
-    def waiting(self) -> list[tuple[Job, Body]]:
-        """The jobs that are not done, each with what it sends next."""
-        return [(job, body) for job in self._jobs if (body := self._next_body(job))]
+    def next_body(self, job: Job) -> Body:
+        """What to send for the job's next turn. It is empty if the job is done."""
+        if (later := self._later_messages(job)) is None:
+            return {}
+        body = AdaptedRequest(job[0]).body
+        return body | {"messages": body["messages"] + later} if later else body
 
-    def _save(self, job: Job, body: Body, outcome: Completion | ApiError, how: Record) -> None:
+    def waiting(self) -> list[Job]:
+        return [job for job in self._jobs if self._later_messages(job) is not None]
+
+    def _save(self, job: Job, outcome: Completion | ApiError, how: Record) -> None:
         name = job[0].row["id"]
         if isinstance(outcome, ApiError):
             self._errors.append(" ".join([f"{name}: {outcome}", *getattr(outcome, "__notes__", ())]))
         else:
             usage = self._price.applied(outcome.reply.usage)
             outcome = outcome._replace(reply=outcome.reply._replace(usage=usage))
-            if usage.prompt_tokens and _was_cut(body, usage.prompt_tokens):
-                self._cut.append(name)
         self._file.append(*job, outcome, how | gold_hash(job[0].row, self._plan.dataset))
 
-    def _ask_server(self, endpoint: Endpoint, _: Request, body: Body) -> tuple[Completion, Record]:
+    def _ask_server(self, endpoint: Endpoint, request: Request, body: Body) -> tuple[Completion, Record]:
         send = partial(delivery.chat, endpoint)
         completion, cap = self._lowering.chat(send, body) if self._plan.may_lower else (send(body), None)
+        self._signs.look_at(request.row["id"], adapted(body, endpoint.adapted), completion.reply)
         lowered = None if cap == self._settings.max_tokens else cap
         return completion, {"adapted": list(endpoint.adapted) or None, "max_tokens": lowered}
+
+    def _take_turn(self, ask: Ask, job: Job, body: Body) -> bool:
+        """Whether the job may go on."""
+        try:
+            self._save(job, *ask(job[0], body))
+        except ApiError as error:
+            if error.blame == "maybe schema" and job[0].constrained:
+                if self._taken is None:
+                    self._in_doubt.append((job, error))
+                    return False
+                error.blame = "row" if job[0].row["schema"] in self._taken else "schema"
+            self._save(job, error, {})
+        return True
+
+    def _with_server(self, endpoint: Endpoint, jobs: list[Job], concurrency: int, bar: "tqdm[NoReturn]") -> None:
+        """A refusal that does not name the schema is final only if it comes again, after other schemas were taken."""
+        ask = partial(self._ask_server, endpoint)
+        self._in_threads(ask, jobs, concurrency, bar)
+        lines = (line for line in self._file.records if is_accepted(line) and line["id"] in self._plan.requests)
+        self._taken = {self._plan.requests[line["id"]].row["schema"] for line in lines}
+        if self._taken:
+            self._in_threads(ask, [job for job, _ in self._in_doubt], concurrency, bar)
+        for job, error in () if self._taken else self._in_doubt:
+            self._save(job, error, {})
+            bar.update()
 
     def _in_threads(self, ask: Ask, jobs: list[Job], concurrency: int, bar: "tqdm[NoReturn]") -> None:
         """The threads are daemons, so that Ctrl-C or a wrong key need not wait for requests in flight."""
@@ -109,12 +137,10 @@ class Conversations:
         def work() -> None:
             try:
                 for job in takewhile(lambda _: not stop.is_set(), pending):
-                    while not stop.is_set() and (body := self._next_body(job)):
-                        try:
-                            self._save(job, body, *ask(job[0], body))
-                        except ApiError as error:
-                            self._save(job, body, error, {})
-                    bar.update()
+                    is_going = True
+                    while is_going and not stop.is_set() and (body := self.next_body(job)):
+                        is_going = self._take_turn(ask, job, body)
+                    bar.update(is_going)
                 ended.put(None)
             except BaseException as error:
                 ended.put(error)
@@ -141,23 +167,23 @@ class Conversations:
             stop.set()
 
     def _with_local_model(self, batch_size: int, bar: "tqdm[NoReturn]") -> None:
-        model = delivery.local_model(self._settings.model, [body for _, body in self.waiting()])
+        model = delivery.local_model(self._settings.model, [request.body for request, _ in self.waiting()])
         while waiting := self.waiting():
-            seeds = [zlib.crc32(f"{request.row['id']}/{sample}".encode()) for (request, sample), _ in waiting]
-            for number, outcome in model.generate([body for _, body in waiting], seeds, batch_size):
-                self._save(*waiting[number], outcome, {})
-                bar.update(self._next_body(waiting[number][0]) is None)
+            seeds = [zlib.crc32(f"{request.row['id']}/{sample}".encode()) for request, sample in waiting]
+            for number, outcome in model.generate(list(map(self.next_body, waiting)), seeds, batch_size):
+                self._save(waiting[number], outcome, {})
+                bar.update(self._later_messages(waiting[number]) is None)
 
     def hold(self, source: Endpoint | Caller | None, concurrency: int, progress: bool) -> None:
         """With no source, the model is loaded into this process."""
-        jobs, total = [job for job, _ in self.waiting()], len(self._jobs)
+        jobs, total = self.waiting(), len(self._jobs)
         if done := total - len(jobs):
             log.info("Resuming %s: %s of %s replies are there.", self._file.path, f"{done:,}", f"{total:,}")
         bar = tqdm(total=total, initial=done, desc="Generating", unit=" replies", disable=None if progress else True)
         try:
             with bar, self._file.appending(self._plan.remembered(self._file)):
                 if isinstance(source, Endpoint):
-                    self._in_threads(partial(self._ask_server, source), jobs, concurrency, bar)
+                    self._with_server(source, jobs, concurrency, bar)
                 elif source:
                     self._in_threads(partial(_ask_function, source), jobs, concurrency, bar)
                 elif jobs:
@@ -177,10 +203,4 @@ class Conversations:
             )
         if self._errors:
             log.warning("%s requests failed. The first was %s", f"{len(self._errors):,}", self._errors[0])
-        if self._cut:
-            log.warning(
-                "The server seems to have cut %s prompts, such as that of %s: it counts too few prompt tokens for them. "
-                "Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), and run again into another file.",
-                f"{len(self._cut):,}",
-                self._cut[0],
-            )
+        self._signs.log()

@@ -1,21 +1,22 @@
 """Put a request's pictures and PDFs into it as it is sent, in a form that the model takes, and drop them after."""
 
 import json
+import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from ..data.attachments import Attachment, Message, Part, attachments_in, inlined, replaced
 from ..data.media import PDF
 from ..errors import InputError
-from ..providers.completion import Completion
+from ..providers.apis.api import Api
+from ..providers.completion import Body, Completion
 from ..providers.endpoint import Endpoint
 from ..providers.faults import ApiError, part_types
 from ..providers.local import LocalModel
-from .requests import Body
 
 # Among a run's adapted settings, this says that its PDFs went as pictures.
 AS_PICTURES = "pdf"
-# Anthropic's compatible endpoint drops what it does not take, without an error.
+# For chat completions. Anthropic's endpoint for them drops what it does not take, without an error.
 _TAKES_PDFS = {"api.openai.com": True, "api.anthropic.com": False}
 # Text has between so many bytes to a token, and a chat template adds up to so many tokens.
 _DENSEST, _LOOSEST, _TEMPLATE = 2, 6, 100
@@ -23,18 +24,30 @@ _DENSEST, _LOOSEST, _TEMPLATE = 2, 6, 100
 _SMALLEST_PICTURE, _LARGEST_PICTURE = 50, 4000
 
 
-def with_documents(body: Body, pdf_as_pictures: bool = False) -> Body:
+def with_documents(body: Body, api: Api, pdf_as_pictures: bool = False) -> Body:
     """Raises AttachmentError if a file has changed or gone since the tasks were read."""
-    return body | {"messages": inlined(body["messages"], pdf_as_pictures)} if _attachments(body) else body
+    return (
+        body | {"messages": inlined(body["messages"], pdf_as_pictures, api.takes_picture)}
+        if _attachments(body)
+        else body
+    )
 
 
 def _stand_in(one: Attachment) -> list[Part]:
-    return [one.holding(f"<{one.name}: {one.media_type}{f', {one.pages} pages' if one.pages > 1 else ''}>")]
+    words = f"<{one.name}: {one.media_type}{f', {one.pages} pages' if one.pages > 1 else ''}>"
+    return [one.holding(f"data:{one.media_type};base64,{words}")]
 
 
-def shown(body: Body) -> Body:
+def in_form_of(api: Api | None, body: Body) -> Body:
+    """The request as the API gets it, but without reading any document. Raises InputError if the API cannot take it."""
+    body = body | {"messages": replaced(body["messages"], _stand_in)} if _attachments(body) else body
+    return api.translated(body) if api else body
+
+
+def shown(api: Api | None, body: Body) -> Body:
     """For people to read: a few words stand for each document's bytes."""
-    return body | {"messages": replaced(body["messages"], _stand_in)} if _attachments(body) else body
+    request: Body = json.loads(re.sub(r'"data:[\w/]+;base64,<', '"<', json.dumps(in_form_of(api, body))))
+    return request
 
 
 def _attachments(body: Body) -> list[Attachment]:
@@ -48,7 +61,7 @@ def _text_size(body: Body) -> int:
 
 
 def _ask(endpoint: Endpoint, body: Body, pdf_as_pictures: bool) -> Completion:
-    done = endpoint.chat(with_documents(body, pdf_as_pictures))
+    done = endpoint.chat(with_documents(body, endpoint.api, pdf_as_pictures))
     tokens, pages = done.reply.usage.prompt_tokens, sum(one.pages for one in _attachments(body))
     if pages and tokens and tokens < _text_size(body) / _LOOSEST + _SMALLEST_PICTURE * pages:
         endpoint.warn_once(
@@ -68,7 +81,8 @@ def chat(endpoint: Endpoint, body: Body) -> Completion:
     """A PDF goes as it is, until the server refuses one or seems to drop one. From then on, its pages go as pictures."""
     if not any(one.media_type == PDF for one in _attachments(body)):
         return _ask(endpoint, body, False)
-    takes_pdfs, cause = _TAKES_PDFS.get(urlsplit(endpoint.base_url).hostname or ""), "takes no PDFs"
+    takes_pdfs = endpoint.api.takes_pdfs or _TAKES_PDFS.get(urlsplit(endpoint.base_url).hostname or "")
+    cause = "takes no PDFs"
     if takes_pdfs is not False and AS_PICTURES not in endpoint.adapted:
         try:
             done = _ask(endpoint, body, False)

@@ -39,9 +39,10 @@ class RunOptions(RequestOptions, MatchOptions, VisualOptions, total=False):
     function: Function | str | None
     out: PathLike | None
     repair: int
+    provider: str | None
     base_url: str | None
     local: bool
-    api_key_env: str
+    api_key_env: str | None
     header: Mapping[str, str] | Sequence[str] | None
     concurrency: int
     retries: int

@@ -13,6 +13,7 @@ from ..data.asked import as_given, messages_of
 from ..data.dataset import Source, config_names
 from ..errors import InputError
 from ..files.display import printable
+from ..providers.apis.api import Api
 from ..providers.endpoint import Endpoint
 from ..providers.function import Caller, Function
 from ..replies.columns import ColumnChoice
@@ -43,7 +44,7 @@ class DryRun:
 
     # Repair turns and retries may add to these.
     requests: int
-    # The body of the first of them, or the task that a function would get. Keys travel in headers, which are not shown.
+    # The body of the first of them, in the API's own form, or the task that a function would get. Keys travel in headers, which are not shown.
     first_request: Mapping[str, Json] | None
     # None is a model in this process, or a function.
     base_url: str | None
@@ -63,14 +64,17 @@ class DryRun:
         return "\n".join(map(printable, lines))
 
 
-def _endpoint(connection: Connection) -> Endpoint:
+def _endpoint(api: Api, connection: Connection) -> Endpoint:
     headers = connection.header
     if not isinstance(headers, Mapping):
         pairs = [re.split("[:=]", line, maxsplit=1) for line in config_names(headers)]
         if not all(len(pair) == 2 and pair[0] for pair in pairs):
             raise InputError("--header must have the form 'Name: value'")
         headers = {name.strip(): value.strip() for name, value in pairs}
-    return Endpoint(connection.base_url, (connection.api_key_env,), connection.timeout, connection.retries, headers)
+    variables = [connection.api_key_env or api.key_variable]
+    return Endpoint(
+        api, connection.base_url, variables, timeout=connection.timeout, retries=connection.retries, headers=headers
+    )
 
 
 def _asked(model: str | Function | None, function: str | Function | None) -> str | NamedFunction:
@@ -85,7 +89,7 @@ def _reaching(model: str | NamedFunction, plan: Plan, connection: Connection) ->
         with model.importing(), closing(Caller(model.call)) as function:
             yield function
     else:
-        yield _endpoint(connection) if plan.base_url else None
+        yield _endpoint(plan.api, connection) if plan.api else None
 
 
 def _take_up(plan: Plan, price: Prices) -> tuple[RunFile, Conversations]:
@@ -98,11 +102,12 @@ def _take_up(plan: Plan, price: Prices) -> tuple[RunFile, Conversations]:
 def _dry_run(plan: Plan, conversations: Conversations, problems: list[str]) -> DryRun:
     waiting, function = conversations.waiting(), plan.settings.model if plan.settings.code else None
     bodies = (
-        as_given(one.row) | {"messages": messages_of(one.row)} if function else body for (one, _), body in waiting
+        as_given(job[0].row) | {"messages": messages_of(job[0].row)} if function else conversations.next_body(job)
+        for job in waiting
     )
     return DryRun(
         requests=len(waiting),
-        first_request=next(map(delivery.shown, bodies), None),
+        first_request=next((delivery.shown(plan.api, body) for body in bodies), None),
         base_url=plan.base_url,
         out=plan.out,
         function=function,

@@ -9,11 +9,13 @@ from itertools import islice
 
 from ..data.asked import withheld
 from ..errors import InputError
+from ..providers.completion import Body
 from ..scoring.core.rows import is_own
 from ..scoring.schema.keywords import subschemas
 from ..scoring.tasks.table import has_tools
+from .adapted_request import AdaptedRequest
 from .plan import Plan
-from .requests import Body, Request
+from .requests import Request
 from .run_file import RunFile, is_reply
 from .settings import Settings
 
@@ -38,7 +40,7 @@ def _marks(schema: str) -> list[re.Pattern[str]]:
 
 def _shows_schema(request: Request, settings: Settings) -> bool:
     body = request.body
-    if has_tools(request.row) or "tool_choice" in body or "json_schema" in body.get("response_format", ()):
+    if has_tools(request.row) or body.get("tools") or "json_schema" in (body.get("response_format") or ()):
         return True
     told = "\n".join([*texts_of(body), str(settings.extra_body)])
     return all(mark.search(told) for mark in _marks(request.row["schema"]))
@@ -59,6 +61,9 @@ def say_problems(plan: Plan) -> list[str]:
         for request in plan.requests.values():
             if (row := request.row)["schema"] and is_own(row) and not _shows_schema(request, plan.settings):
                 unsent.notice("the model will never see the schema", f"task {row['id']}", remedy)
+            if request.constrained and (sent := AdaptedRequest(request).answer) and sent.enforced == "none":
+                cause = "the provider cannot enforce the schema, so the model gets it only as a hint"
+                unsent.notice(cause, f"task {row['id']}", case=sent.why_not)
     lines = [line for problems in collected for line in problems.notices()]
     for problems in collected:
         problems.log_notices()

@@ -19,13 +19,16 @@ from ..data.schemas import for_model
 from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
+from ..providers.apis.api import Api
 from ..providers.endpoint import public_base_url
+from ..providers.table import LOCAL, PROVIDERS, USUAL, named_provider
 from ..replies.remembered import ROWS, whole_run
 from ..scoring.core.code_hash import code_hash
 from ..scoring.core.rows import Row, is_own, meta_of
 from ..scoring.fields.field_rules import FieldRules
 from .calls import NamedFunction, refuse_model_options, requests_for
-from .constraints import mode_for
+from .delivery import in_form_of
+from .dialects.table import mode_for
 from .file_name import default_name
 from .keywords import RunOptions, dataset_for, settings_for
 from .max_tokens import run_max_tokens, sent_max_tokens
@@ -46,7 +49,8 @@ class Plan:
     # By the id of their row.
     requests: dict[str, Request]
     field_rules: FieldRules
-    # Without a password or a query. None is a model in this process, or a function.
+    # Both are None for a model in this process, and for a function. The URL has no password or query.
+    api: Api | None
     base_url: str | None
     out: Path
     # Whether `max_tokens` is ours, and not the user's.
@@ -100,22 +104,35 @@ def _read_from(options: RunOptions, run: Record) -> dict[str, list[str]]:
     return kept | {flag: [path, _file_hash(path)] for flag, path in paths.items() if os.path.isfile(path)}
 
 
-def _base_url(model: str, connection: Connection) -> str | None:
-    has_server = connection.base_url or os.environ.get("OPENAI_BASE_URL")
-    is_local = connection.local or (not has_server and ("/" in model or Path(model).is_dir()))
-    return None if is_local else public_base_url(connection.base_url)
+def _api(model: str, provider: str | None, connection: Connection) -> Api | None:
+    usual = PROVIDERS[USUAL]
+    has_server = connection.base_url or (usual and os.environ.get(usual.url_variable))
+    is_local = not has_server and ("/" in model or Path(model).is_dir())
+    return PROVIDERS[named_provider(provider, connection.local) or (LOCAL if is_local else USUAL)]
+
+
+def _check_form(api: Api | None, requests: Sequence[Request]) -> None:
+    """So that a message that the API has no place for is refused before any request is paid for."""
+    for request in requests if api else ():
+        try:
+            in_form_of(api, request.body)
+        except InputError as error:
+            raise InputError(f"the task {request.row['id']} cannot be sent: {error}") from None
 
 
 def _settings(
-    model: str | NamedFunction, base_url: str | None, earlier: Record | None, options: RunOptions
+    model: str | NamedFunction, api: Api | None, base_url: str | None, earlier: Record | None, options: RunOptions
 ) -> Settings:
     if isinstance(model, NamedFunction):
         refuse_model_options(options)
         code = code_hash(model.call, Path.read_bytes)
         return replace(settings_for(model.name, options, Settings.constrained_mode), code=code)
     # A constrained run that goes on at another server keeps the mode that it began with.
-    usual_mode = Settings.among(earlier["run"]).constrained_mode if earlier else mode_for(base_url or "")
-    settings = settings_for(model, options, usual_mode)
+    servers_mode = (api and api.dialect) or mode_for(base_url or "")
+    settings = settings_for(
+        model, options, Settings.among(earlier["run"]).constrained_mode if earlier else servers_mode
+    )
+    settings = settings if api else replace(settings, provider=USUAL)
     if not base_url and (
         options.get("base_url") or options.get("header") or settings.constrained or settings.extra_body
     ):
@@ -130,7 +147,8 @@ def _settings(
 
 
 def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Connection, options: RunOptions) -> Plan:
-    base_url, out = _base_url(model, connection) if isinstance(model, str) else None, optional_path(options.get("out"))
+    api = _api(model, options.get("provider"), connection) if isinstance(model, str) else None
+    base_url, out = public_base_url(api, connection.base_url) if api else None, optional_path(options.get("out"))
     if out and out.suffix.lower() in (".csv", ".parquet", ".gz", ".xlsx"):
         raise InputError(f"{out}: a run is saved as JSON Lines; end the name in .jsonl")
     given, field_rules = TaskInputs.among(options), given_rules(options)
@@ -138,7 +156,7 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     files = [*filter(os.path.exists, as_paths(named)), *(() if isinstance(model, str) else model.files)]
     refuse_overwriting(files, out)
     stored = read_run(out, warn=False) if out else []
-    settings = _settings(model, base_url, last_reply(stored), options)
+    settings = _settings(model, api, base_url, last_reply(stored), options)
 
     def rows_under(run: Record) -> tuple[Dataset, list[Row]]:
         # Without its configs, a run of a large build would grow to all of it.
@@ -148,7 +166,7 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
         return source, source.sample(settings.configs, settings.split, settings.limit, settings.levels)
 
     def requests_under(settings: Settings) -> Sequence[Request]:
-        return requests_for(settings, source, rows) if settings.code else build_requests(settings, source, rows=rows)
+        return requests_for(settings, source, rows) if settings.code else build_requests(settings, source, rows)
 
     anew = [ROWS, "read_from", *given.stored(), *field_rules.stored()]
     run = whole_run(out, stored, anew) if out else {}
@@ -171,11 +189,14 @@ def make_plan(model: str | NamedFunction, dataset: Source | None, connection: Co
     origins = (meta_of(row).get("origin") for row in rows)
     if source.name == UPSTREAM and any(origin in _GENERATED_ORIGINS for origin in origins):
         log.warning("This run has generated rows, so its scores compare with no leaderboard.")
+    requests = requests_under(settings)
+    _check_form(api, requests)
     return Plan(
         settings=settings,
         dataset=source,
-        requests={request.row["id"]: request for request in requests_under(settings)},
+        requests={request.row["id"]: request for request in requests},
         field_rules=remembered_rules(field_rules, run, out),
+        api=api,
         base_url=base_url,
         out=out,
         read_from=_read_from(options, run),

@@ -1,10 +1,12 @@
 """Send a reply's faults of form back to the model, as production code does. Such code has no gold, and so none leaks."""
 
+from ..files.records import Record
+from ..providers.completion import SEND_BACK, Body
 from ..scoring.core.reply import Reply
 from ..scoring.core.rows import Row
-from ..scoring.core.values import Json
 from ..scoring.engine import score
 from ..scoring.parse.responses import as_message
+from .run_file import reply_of
 
 _OF_FORM = ("empty", "truncated", "syntax", "wrapper", "schema")
 
@@ -19,9 +21,12 @@ def complaint(reply: Reply, row: Row) -> str | None:
     return f"Your reply could not be used: {problem}. Answer again in full, in the form that was asked for."
 
 
-def turn_messages(reply: Reply, feedback: str) -> list[Json]:
-    """APIs want a result for each tool call, so there the feedback is that result."""
-    said = as_message(reply)
+def turn_messages(line: Record, feedback: str) -> list[Body]:
+    """For a line of a run's file. APIs want a result for each tool call, so there the feedback is that result."""
+    said = line.get("as_sent") or as_message(reply_of(line))
     results = [{"role": "tool", "tool_call_id": call["id"], "content": feedback} for call in said.get("tool_calls", ())]
-    said = said if results or reply.text else said | {"content": "(nothing)"}
+    if not (results or said["content"].strip()):
+        said = said | {"content": "(nothing)"}
+    elif SEND_BACK in line:
+        said = said | {SEND_BACK: line[SEND_BACK]}
     return [said, *(results or [{"role": "user", "content": feedback}])]

@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import fields as fields_of
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -18,12 +19,13 @@ from ..data.dataset import Dataset
 from ..errors import InputError
 from ..files import atomic
 from ..files.records import Record
-from ..providers.completion import Completion
-from ..providers.faults import ApiError
+from ..providers.completion import SEND_BACK, Completion
+from ..providers.faults import ApiError, names_schema
 from ..replies.remembered import abridged
 from ..scoring.core.reply import Reply
 from ..scoring.parse.messages import read_call
 from ..scoring.parse.responses import as_message
+from .adapted_request import AdaptedRequest
 from .calls import requests_for
 from .changed_rows import Asked, Pairing, gold_hash, pair
 from .requests import Request
@@ -39,31 +41,39 @@ def is_reply(record: Record) -> bool:
     return not record.get("error")
 
 
+def is_accepted(record: Record) -> bool:
+    """Whether the server took the schema of its request."""
+    return record.get("constraint") == "accepted"
+
+
 def reply_of(record: Record) -> Reply:
     calls = tuple(map(read_call, record.get("tool_calls") or ()))
     return Reply(record.get("prediction") or "", calls, record.get("finish_reason"), record.get("reasoning") or "")
 
 
-def _is_settled(record: Record) -> bool:
-    """Whether asking again would bring nothing new. Format 1 took two other faults for a refused schema."""
-    misjudged = re.search("credit balance|json_validate_failed", str(record.get("error")))
-    return is_reply(record) or (record.get("constraint") == "refused" and not misjudged)
+def _is_settled(record: Record, has_taken_schemas: bool) -> bool:
+    """Whether asking again would bring nothing new. Earlier releases took other faults for a refused schema."""
+    error = str(record.get("error"))
+    is_refused = record.get("constraint") == "refused" and not re.search("credit balance|json_validate_failed", error)
+    return is_reply(record) or (is_refused and (has_taken_schemas or names_schema(error)))
 
 
 def _outcome_fields(request: Request, outcome: Completion | ApiError) -> Record:
     if isinstance(outcome, ApiError):
         refused = request.constrained and outcome.blame == "schema"
         return {"prediction": None, "error": str(outcome), "constraint": "refused" if refused else None}
-    reply = request.for_scoring(outcome.reply)
+    sent = AdaptedRequest(request)
+    reply, is_hint = sent.for_scoring(outcome.reply), sent.answer and sent.answer.enforced == "none"
     return {
         "prediction": reply.text,
         "finish_reason": reply.finish,
         "tool_calls": as_message(reply).get("tool_calls"),
         "reasoning": reply.reasoning or None,
         "as_sent": None if reply == outcome.reply else as_message(outcome.reply),
+        SEND_BACK: outcome.send_back,
         "usage": {name: figure for name, figure in outcome.reply.usage._asdict().items() if figure is not None},
         "served_model": outcome.model,
-        "constraint": "accepted" if request.constrained else None,
+        "constraint": ("hint" if is_hint else "accepted") if request.constrained else None,
     }
 
 
@@ -156,8 +166,9 @@ class RunFile:
     def resume(self, asked: Collection[str], dataset: Dataset) -> None:
         """Keep every reply, and drop the API errors of the `asked` rows. A file with no reply takes any settings."""
         replies = list(filter(is_reply, self.stored))
+        is_settled = partial(_is_settled, has_taken_schemas=any(map(is_accepted, replies)))
         differences = [self._settings.differs_from(Settings.among(record["run"])) for record in self.stored]
-        if replies and (difference := next(filter(None, compress(differences, map(_is_settled, self.stored))), None)):
+        if replies and (difference := next(filter(None, compress(differences, map(is_settled, self.stored))), None)):
             raise self._refuse(difference)
         records = [record for record, difference in zip(self.stored, differences, strict=True) if not difference]
         pairing = self.pairing = pair(records, dataset)
@@ -178,7 +189,7 @@ class RunFile:
                 run = {name: value for name, value in record["run"].items() if name != "requests_sha256"}
                 record = record | {"id": row["id"], "request_sha256": hashes[row["id"]], "run": run}
             record = record | gold_hash(row, dataset)
-            if _is_settled(record):
+            if is_settled(record):
                 if record.get("turn", 0) == len(turns := self.turns.setdefault((row["id"], record["sample"]), [])):
                     turns.append(record)
                     self.records.append(record)

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from ..errors import check_choice, check_range
+from ..providers.table import PROVIDERS, USUAL
 from ..scoring.core.values import Json
 
-CONSTRAINED_MODES = ("as-is", "openai-strict", "json-object")
+CONSTRAINED_MODES = ("as-is", "openai-strict", "json-object", "anthropic", "gemini")
 TOOL_MODES = ("native", "prompt", "answer")
 # These choose which replies are asked for, and how far. The others shape each reply, so a file holds one choice of them.
 EXTENT = ("configs", "split", "limit", "levels", "samples", "repair", "max_tokens", "code")
@@ -47,14 +48,19 @@ class Settings(_Options):
     repair: int = 0
     # The hash of a function's code. A model has none.
     code: str | None = None
+    # A local model's runs have the usual one, and no base URL.
+    provider: str = USUAL
 
     def __post_init__(self) -> None:
         self._at_least(limit=1, temperature=0, max_tokens=1, samples=1, few_shot=0, repair=0)
         check_choice("constrained_mode", self.constrained_mode, CONSTRAINED_MODES)
+        check_choice("provider", self.provider, PROVIDERS)
         check_choice("tools", self.tools, TOOL_MODES)
 
     def stored(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "code" or value}
+        """The default name of a run's file is a hash of this, so the later settings stand in it only where they are set."""
+        unset = {"code": None, "provider": USUAL}
+        return {name: value for name, value in asdict(self).items() if name not in unset or value != unset[name]}
 
     def differs_from(self, theirs: "Settings") -> str | None:
         """The first setting that keeps the replies of the two from sharing a file."""
@@ -72,7 +78,8 @@ class Connection(_Options):
 
     base_url: str | None = None
     local: bool = False
-    api_key_env: str = "OPENAI_API_KEY"
+    # By default the provider's own.
+    api_key_env: str | None = None
     header: Mapping[str, str] | Sequence[str] = ()
     concurrency: int = 8
     retries: int = 6

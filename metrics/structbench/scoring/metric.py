@@ -36,8 +36,9 @@ Args:
     match, weight: rules and weights by the names of fields, such as {"*": "text"} and {"total": 5}.
     workers: processes to spread a large batch over.
     render: render visual rows. Needs the structbench package with its `visual` extra.
-    judge: a model's name at an OpenAI-compatible endpoint, or a callable. Implies `render`.
-    judge_base_url, judge_prompt, judge_local, blind_judge, allow_unsandboxed: see `structbench.visual.open_vision`.
+    judge: a model's name, or a callable. Implies `render`.
+    judge_provider, judge_base_url, judge_prompt, judge_local, blind_judge, allow_unsandboxed: see
+        `structbench.visual.open_vision`.
     `evaluate.load` takes all but the first two as well, and keeps them for every `compute`.
 Returns:
     score, stderr, ci95, n, unscored, reasons, signature, values_checked, subsets, and the mean of each named metric
@@ -45,7 +46,15 @@ Returns:
 """
 _EVALUATE_SETTINGS = ("config_name", "keep_in_memory", "num_process", "process_id", "experiment_id", "timeout")
 _EVALUATE_KEYWORDS = (*_EVALUATE_SETTINGS, "cache_dir", "seed", "max_concurrent_cache_files", "hash")
-_VISUAL_OPTIONS = ("judge", "judge_base_url", "judge_prompt", "judge_local", "blind_judge", "allow_unsandboxed")
+_VISUAL_OPTIONS = (
+    "judge",
+    "judge_provider",
+    "judge_base_url",
+    "judge_prompt",
+    "judge_local",
+    "blind_judge",
+    "allow_unsandboxed",
+)
 _OPTIONS = ("rules", "per_row", "baselines", "match", "weight", "workers", "render", *_VISUAL_OPTIONS)
 
 Options = dict[str, Any]

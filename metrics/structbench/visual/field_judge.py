@@ -17,7 +17,6 @@ from ..scoring.core.vision import name_of
 from ..scoring.core.wording import show
 from ..scoring.parse.delivery import spoken
 from .store import Verdicts, digest
-from .viewers import KEY_VARIABLES
 
 INSTRUCTION = """\
 You compare two values of one field. You get a JSON object with a criterion, the expected value and the actual value. \
@@ -60,9 +59,8 @@ def _verdict(said: str) -> bool:
 class ModelJudge:
     """A model behind an endpoint, or one that is loaded when it is first asked."""
 
-    def __init__(self, model: str, base_url: str | None, local: bool) -> None:
-        self.name, self._lock = model, threading.Lock()
-        self._endpoint = None if local else Endpoint(base_url, KEY_VARIABLES, timeout=120, retries=4)
+    def __init__(self, model: str, endpoint: Endpoint | None) -> None:
+        self.name, self._endpoint, self._lock = model, endpoint, threading.Lock()
         place = self._endpoint.base_url if self._endpoint else "local"
         self.cache_key = digest(model, place, INSTRUCTION, str(_EXAMPLES))
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 
+from ..providers.endpoint import Endpoint
 from ..scoring.core.version import SCORER_VERSION
 from ..scoring.core.vision import Judge, Questions, name_of, read_verdicts
 from ..scoring.fields.short_answers import matches
@@ -73,10 +74,10 @@ class CachedJudge:
         return self._verdicts.get(ask, png, json.dumps(list(questions), sort_keys=True))
 
 
-def judges_for(judge: str | Judge, base_url: str | None, prompt: str | None, local: bool) -> tuple[Judge, BlindJudge]:
-    """One for upstream's protocol, and a blind one."""
+def judges_for(judge: str | Judge, endpoint: Endpoint | None, prompt: str | None) -> tuple[Judge, BlindJudge]:
+    """One for upstream's protocol, and a blind one. A model with no endpoint is loaded into this process."""
     if isinstance(judge, str):
-        viewer = LocalViewer(judge) if local else EndpointViewer(judge, base_url)
+        viewer = EndpointViewer(judge, endpoint) if endpoint else LocalViewer(judge)
         return InformedJudge(viewer, prompt), BlindJudge(viewer.answers, judge, viewer.place)
 
     def answers(png: bytes, questions: Sequence[str]) -> list[object]:

@@ -15,6 +15,7 @@ from .judges import AnyJudge
 
 class VisualOptions(TypedDict, total=False):
     judge: AnyJudge | None
+    judge_provider: str | None
     judge_base_url: str | None
     # A file.
     judge_prompt: PathLike | None
@@ -35,6 +36,7 @@ def vision_for(options: VisualOptions) -> AbstractContextManager[Vision]:
     prompt = optional_path(options.get("judge_prompt"))
     return open_vision(
         options.get("judge"),
+        judge_provider=options.get("judge_provider"),
         judge_base_url=options.get("judge_base_url"),
         judge_prompt=read_text(prompt) if prompt else None,
         judge_local=options.get("judge_local", False),

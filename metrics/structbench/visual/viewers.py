@@ -20,16 +20,14 @@ from .pictures import as_image
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-KEY_VARIABLES = ("STRUCTBENCH_JUDGE_API_KEY", "OPENAI_API_KEY")
 _VERDICTS = {" true": True, " false": False, " null": None}
 _SHORT_ANSWER = 16
 _TILES_ACROSS = 2
 
 
 class EndpointViewer:
-    def __init__(self, model: str, base_url: str | None, timeout: float = 120, retries: int = 4) -> None:
-        self._endpoint = Endpoint(base_url, KEY_VARIABLES, timeout, retries)
-        self.model, self.place = model, self._endpoint.base_url
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        self.model, self._endpoint, self.place = model, endpoint, endpoint.base_url
         self._takes_schemas = True
 
     def _ask(self, png: bytes, text: str, **fields: object) -> str:
@@ -50,7 +48,7 @@ class EndpointViewer:
         try:
             return self._ask(png, text, response_format=form)
         except ApiError as error:
-            if error.blame != "schema":
+            if error.blame not in ("schema", "maybe schema"):
                 raise
         reply = self._ask(png, text)
         # Only now is it clear that the schema was at fault, and not the picture.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import structbench
 from structbench.errors import InputError
+from structbench.providers.table import PROVIDERS, USUAL
 from structbench.runner.settings import Connection
 from structbench.scoring.core.rows import is_own
 
@@ -23,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     asked.add_argument("--function", metavar="MODULE:NAME", help="your own code, which gets a task and returns a reply")
     asking = options.add_request(parser)
     add = parser.add_argument
-    add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint, such as http://localhost:8000/v1")
+    add("--provider", choices=PROVIDERS, help=f"the model's API (default: {USUAL}, which most servers offer)")
+    add("--base-url", metavar="URL", help="its server, such as http://localhost:8000/v1 (default: the provider's own)")
     add("--out", type=Path, metavar="FILE", help="for the replies (default: named after the model and settings)")
     add("--dry-run", action="store_true", help="show the first request and their number; send and save nothing")
     add("--json", action="store_true", help="print the summary as JSON, and nothing else")
@@ -33,7 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     asking.add_argument("--repair", type=at_least(0), default=0, metavar="N", help=meaning)
     add = parser.add_argument_group("reaching the model").add_argument
     add("--local", action="store_true", help="use transformers (default for ORG/NAME or a folder, without --base-url)")
-    add("--api-key-env", default=Connection.api_key_env, metavar="NAME", help="default: %(default)s")
+    add(
+        "--api-key-env",
+        metavar="NAME",
+        help="the variable with the key (default: the provider's, such as OPENAI_API_KEY)",
+    )
     add("--header", action="append", default=[], metavar="'NAME: VALUE'", help="may be repeated, and is not stored")
     add("--concurrency", type=at_least(1), default=Connection.concurrency, metavar="N", help="requests or rows at once")
     add("--retries", type=at_least(0), default=Connection.retries, metavar="N", help="default: %(default)s")

@@ -1,9 +1,9 @@
 """Versions, and the signature that says which numbers are comparable."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"
 
 # Raise this whenever any reply's score changes.
-SCORER_VERSION = 5
+SCORER_VERSION = 6
 
 RULE_SETS = ("published", "strict")
 

@@ -113,7 +113,9 @@ def _is_run(body: Fields) -> bool:
 
 
 def _of_candidate(candidate: Fields, history: object = None) -> Reply:
-    return ended(of_chat([*records(history), fields(candidate.get("content"))]), finish_in(candidate))
+    reply = ended(of_chat([*records(history), fields(candidate.get("content"))]), finish_in(candidate))
+    # `OTHER` names no cause, so it is the provider's doing only where nothing came.
+    return ended(reply, "error") if reply.finish == "other" and not (reply.text or reply.calls) else reply
 
 
 def _of_gemini(body: Fields) -> list[Reply]:

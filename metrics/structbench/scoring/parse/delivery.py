@@ -21,6 +21,10 @@ def cut_off(answer: str | None = None) -> Failure:
     return Failure("truncated", detail, answer)
 
 
+def malformed() -> Failure:
+    return Failure("syntax", "the provider could not read what the model wrote")
+
+
 def said(reply: Reply, is_document: IsDocument | None = None, *, all_counts: bool = True) -> Reply:
     """The assistant's last turn, less its reasoning. Beside calls made through an API, the text is of no account."""
     if reply.calls:
@@ -37,6 +41,8 @@ def delivered(
     reply: Reply, is_document: IsDocument | None = None, wrapper: tuple[str, str] = ("", ""), offer: Offer = NO_TOOLS
 ) -> Reply:
     """A reply whose text is the arguments of its one tool call, or else what it said outside its reasoning."""
+    if reply.finish == "malformed_call":
+        raise malformed()
     reply = said(reply, is_document, all_counts=False)
     is_written = not (reply.calls or reply.text.startswith(_BARE_JSON))
     calls = answering_calls(reply.text, offer, is_document) if is_written else reply.calls

@@ -12,11 +12,12 @@ _FINISHES = {
     "length": "max_tokens max_output_tokens model_length model_context_window_exceeded error_limit incomplete "
     "budget_exceeded",
     "tool_calls": "tool_use tool_call function_call requires_action",
-    "malformed_call": "malformed_function_call malformed_tool_use unexpected_tool_call too_many_tool_calls",
+    "malformed_call": "malformed_function_call malformed_tool_use unexpected_tool_call too_many_tool_calls "
+    "malformed_response schema_enforcement_failed",
     "content_filter": "safety recitation blocklist prohibited_content spii model_armor image_safety refusal "
-    "image_prohibited_content guardrail_intervened content_filtered error_toxic sensitive",
+    "language escalation image_recitation pup_limited_disabled image_prohibited_content guardrail_intervened content_filtered error_toxic sensitive",
     "error": "failed cancelled user_cancel timeout abort aborted insufficient_system_resource network_error "
-    "pause_turn in_progress queued requires_continuation",
+    "pause_turn in_progress queued requires_continuation continuation missing_thought_signature reasoning_deadline_exceeded",
 }
 _OUR_WORD = {word: ours for ours, words in _FINISHES.items() for word in words.split()}
 _PROVIDERS_FAULTS = {
@@ -86,9 +87,10 @@ def read_usage(figures: object) -> Usage:
         next((sum(known.get(name, 0) for name in names) for names in figure if known.keys() & names), None)
         for figure in _SUMS
     )
-    if written is not None and "prompt_tokens" in known:
-        # The chat endpoints of xAI and Gemini count reasoning only in the total.
-        written = max(written, (_amount(record.get("total_tokens")) or 0) - known["prompt_tokens"])
+    if asked is not None and (total := _amount(pick(record, "total_tokens", "total_token_count"))):
+        # Some count reasoning only in the total, where Gemini also counts what its own tools gave the model.
+        from_tools = _amount(pick(record, "tool_use_prompt_token_count", "total_tool_use_tokens")) or 0
+        written = max(written or 0, total - asked - from_tools)
     return Usage(None if asked is None else int(asked), None if written is None else int(written), latency, cost)
 
 
@@ -185,7 +187,11 @@ def of_message(message: Fields) -> Reply:
     thought = _words(pick(message, "reasoning_content", "reasoning", "thinking", "tool_plan"))
     text = said.text or word(message, "refusal", "audio.transcript") or ""
     about = fields(message.get("response_metadata")) or message
-    return ended(Reply(text, calls, reasoning=said.reasoning or thought), finish_in(about))
+    reply = ended(Reply(text, calls, reasoning=said.reasoning or thought), finish_in(about))
+    if reply.cut_off and calls and word(fields((listed(content) or [None])[-1]), "type") == "tool_use":
+        # Anthropic closes the arguments of a call that it cut off. Other APIs leave them as the model did.
+        reply = reply._replace(calls=(*calls[:-1], calls[-1]._replace(arguments=calls[-1].arguments.rstrip("}"))))
+    return reply
 
 
 def of_chat(messages: list[Fields]) -> Reply:

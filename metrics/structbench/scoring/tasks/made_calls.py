@@ -13,7 +13,7 @@ from ..core.rows import Row, meta_of
 from ..core.values import Json, json_type
 from ..core.wording import clip
 from ..parse.calls import sent_name, written_calls
-from ..parse.delivery import cut_off, said
+from ..parse.delivery import cut_off, malformed, said
 from ..parse.json_text import parse_strict
 from ..parse.lookup import records
 from ..parse.messages import is_own, is_users, of_message
@@ -114,17 +114,18 @@ def made_calls(reply: Reply, tools: Mapping[str, Json]) -> list[Made]:
         lambda name: sent_name(name) in tools,
         lambda tool, key, written: _is_text(tools.get(sent_name(tool), True), key, written),
     )
+    if reply.finish == "malformed_call":
+        raise malformed()
     try:
         calls = reply.calls or written_calls(reply.text, offer)
+        made = list(map(_parsed, calls))
     except Failure:
         if reply.cut_off:
             raise cut_off() from None
         raise
     if reply.cut_off and not (reply.calls or (calls and reply.text.rstrip().endswith(("]", "}", ">", "`", ")")))):
         raise cut_off()
-    if not calls and reply.finish == "malformed_call":
-        raise Failure("syntax", "the provider could not read the call that the model wrote")
     if not calls and "[]" not in reply.text and not _NO_WORDS.sub("", reply.text):
         detail = "the model wrote only reasoning" if reply.reasoning.strip() else "the reply has no words"
         raise Failure("empty", detail)
-    return list(map(_parsed, calls))
+    return made

@@ -1,0 +1,55 @@
+"""A request with its schemas in the forms that the provider takes, and the way back from a reply to it."""
+
+import json
+
+from ..providers.adapting import with_instruction
+from ..providers.completion import Body
+from ..providers.table import PROVIDERS
+from ..scoring.core.reply import Reply
+from ..scoring.tasks.table import has_tools
+from .dialects.adapt import for_answer, for_answer_tool, for_tool
+from .dialects.adapted import Adapted
+from .requests import Request
+
+
+class AdaptedRequest:
+    """What --extra-body gives is sent as it is. Unless `restorable`, no reply will pass through `for_scoring`."""
+
+    def __init__(self, request: Request, restorable: bool = True) -> None:
+        row, settings, self.body = request.row, request.settings, dict(request.body)
+        ours = {name: value for name, value in request.body.items() if name not in settings.extra_body}
+        # The row's own schema as it is sent, if it is, and the parameters of each of the row's own tools.
+        self.answer: Adapted | None = None
+        self._tools: dict[str, Adapted] = {}
+        if "json_schema" in ours.get("response_format", ()):
+            self.answer = for_answer(json.loads(row["schema"]), settings.constrained_mode, restorable)
+            self._constrain(self.answer)
+        elif "tools" in ours:
+            api = PROVIDERS[settings.provider]
+            dialect = (api and api.dialect) or "as-is"
+            if has_tools(row):
+                functions = (tool["function"] for tool in ours["tools"])
+                self._tools = {one["name"]: for_tool(one["parameters"], dialect, restorable) for one in functions}
+            else:
+                self.answer = for_answer_tool(json.loads(row["schema"]), dialect, restorable)
+            self.body["tools"] = [tool | {"function": self._function(tool["function"])} for tool in ours["tools"]]
+
+    def _constrain(self, answer: Adapted) -> None:
+        form = self.body.pop("response_format")
+        if answer.in_prompt:
+            hint = f"Reply with JSON that follows this JSON Schema:\n{json.dumps(answer.schema, ensure_ascii=False)}"
+            self.body["messages"] = with_instruction(self.body["messages"], hint)
+        else:
+            schema = form["json_schema"] | {"strict": answer.enforced != "none", "schema": answer.schema}
+            self.body["response_format"] = form | {"json_schema": schema}
+
+    def _function(self, function: Body) -> Body:
+        return function | {"parameters": (self.answer or self._tools[function["name"]]).schema}
+
+    def for_scoring(self, reply: Reply) -> Reply:
+        def restored(text: str, tool: str = "") -> str:
+            adapted = self.answer or self._tools.get(tool)
+            return adapted.restored(text) if adapted else text
+
+        calls = tuple(call._replace(arguments=restored(call.arguments, call.name)) for call in reply.calls)
+        return reply._replace(text=restored(reply.text), calls=calls)
