@@ -49,7 +49,8 @@ def texts(node: Merged, length: int | None = None) -> Iterator[str]:
 
 def exact(node: Merged, keyword: str) -> Fraction | None:
     """A numeric keyword's value, unless it is too large for validators to agree on."""
-    number = node.number(keyword)
+    # In draft 4, an exclusive bound is a flag on the inclusive one.
+    number = node.number(keyword.removeprefix("exclusive").lower() if node.first(keyword) is True else keyword)
     return Fraction(str(number)) if number is not None and abs(number) <= 2**64 else None
 
 
@@ -67,10 +68,7 @@ def numbers(node: Merged) -> Iterator[float]:
     """The nearest to 0 first."""
     lows = [bound for name in ("minimum", "exclusiveMinimum") if (bound := exact(node, name)) is not None]
     highs = [bound for name in ("maximum", "exclusiveMaximum") if (bound := exact(node, name)) is not None]
-    barred = [
-        exact(node, inclusive if node.first(exclusive) is True else exclusive)
-        for inclusive, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum"))
-    ]
+    barred = [exact(node, "exclusiveMinimum"), exact(node, "exclusiveMaximum")]
     step = step_of(node)
     start = min([max([Fraction(0), *lows]), *highs]) // step
     for distance in range(MOST_VALUES):
