@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow.parquet
 import pytest
 
 import structbench
@@ -62,3 +63,15 @@ def test_gold_counts_as_probes(monkeypatch):
 def test_rows_without_a_schema_are_not_clean(tmp_path):
     tasks = write_lines(tmp_path / "tasks.jsonl", [{"prompt": "Say it", "gold": {"a": 1}}])
     assert run("check", "--dataset", tasks, *BOTH).refused("no schema")
+
+
+def test_a_schema_that_cannot_be_used_is_named_and_not_clean(tmp_path):
+    schemas = {"good": json.dumps(SCHEMAS[3]), "bad": '{"type": "thing"}'}
+    rows = [
+        {"id": name, "prompt": "?", "schema": text, "task_type": "jsonschema", "subset": "s"}
+        for name, text in schemas.items()
+    ]
+    (tmp_path / "rows").mkdir()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "rows/test.parquet")
+    done = run("check", "--dataset", tmp_path / "rows", "--backend", "llguidance", "--json", "--jobs", 1)
+    assert done.refused("bad is not tested", "thing") and json.loads(done.out)[0]["untested"] == 0.5

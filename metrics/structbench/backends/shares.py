@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass, field
 from ..scoring.core.wording import clip
 from .results import Checked, Counterexample
 
-KINDS = ("refused", "leaks", "blocks", "hangs", "crashes", "undeclared", "untested")
+FINDINGS = ("refused", "leaks", "blocks", "hangs", "crashes")
+KINDS = (*FINDINGS, "undeclared", "untested")
 
 
 @dataclass(kw_only=True)
 class Cause:
-    """`name` is that of the row with the shortest counterexample, or else of the first."""
+    """`example` is its shortest counterexample, and `name` the id of a row that has that schema."""
 
     schemas: int = 0
     name: str
@@ -51,7 +52,11 @@ class Shares:
 
     @property
     def has_findings(self) -> bool:
-        return any(self.counts[kind] for kind in KINDS if kind not in ("undeclared", "untested"))
+        return any(self.counts[kind] for kind in FINDINGS)
+
+    @property
+    def clean(self) -> bool:
+        return not (self.has_findings or self.counts["untested"])
 
     def as_dict(self) -> dict[str, object]:
         causes = {kind: {name: asdict(cause) for name, cause in self.commonest(kind)} for kind in KINDS}

@@ -62,7 +62,7 @@ class Reading:
     def add(self, source: object, name: str = "the schema") -> None:
         if isinstance(source, list | tuple) and (any(map(is_name, source)) or not listed_tools(source)):
             for number, item in enumerate(source, 1):
-                self.add(item, f"schema {number}")
+                self.add(item, f"schema {number}" if len(source) > 1 else name)
         elif not is_name(source):
             self._add_given(getattr(source, "__name__", name), source, "")
         elif os.path.isdir(folder := os.path.expanduser(str(source))):

@@ -21,14 +21,14 @@ from ..data.rows import to_json
 from ..errors import InputError, check_range
 from ..scoring.core.result import BadTask
 from ..scoring.core.rows import Row, column_text
-from ..scoring.core.wording import some
+from ..scoring.core.values import Json
 from ..scoring.tasks.table import TASK_TYPES, language_of
 from .children import Child, Died, workers
 from .results import Checked
 from .shares import Shares
 from .subjects import probed
 from .table import BACKENDS, TIMEOUT, Backend, chosen
-from .trial import Subject, trial
+from .trial import trial
 
 log = logging.getLogger("structbench")
 
@@ -41,11 +41,11 @@ class _Work(NamedTuple):
     config: str
     schema: str
     name: str
-    gold: list[str]
+    gold: list[Json]
 
 
-# With a result for each backend, or why the schema cannot be used.
-_Outcome = tuple[_Work, list[Checked] | str]
+# A config and a schema, with a result for each backend.
+_Outcome = tuple[tuple[str, str], list[Checked]]
 
 
 def _schemas(row: Row) -> Iterator[tuple[str, str, str | None]]:
@@ -59,9 +59,8 @@ def _schemas(row: Row) -> Iterator[tuple[str, str, str | None]]:
         for tool in json.loads(schema):
             name, parameters = f"{row['id']}: {tool['name']}", to_json(tool.get("parameters") or {"type": "object"})
             yield name, parameters, None
-            yield from (
-                (name, parameters, to_json(call["arguments"])) for call in calls if call["name"] == tool["name"]
-            )
+            own = (call["arguments"] for call in calls if call["name"] == tool["name"])
+            yield from ((name, parameters, to_json(arguments)) for arguments in own)
 
 
 def _gather(store: sqlite3.Connection, rows: Iterable[tuple[str, Row]]) -> None:
@@ -83,15 +82,7 @@ def _work(store: sqlite3.Connection) -> Iterator[_Work]:
     lines = store.execute("select config, schema, min(name), gold from work group by 1, 2, 4 order by 1, 2, 3, 4")
     for (config, schema), same in groupby(lines, lambda line: line[:2]):
         while part := list(islice(same, _GOLD_AT_ONCE)):
-            yield _Work(config, schema, part[0][2], [gold for *_, gold in part if gold])
-
-
-def _subject(work: _Work) -> Iterator[Subject | str]:
-    """Or why there is none."""
-    try:
-        yield from probed(work.name, work.schema, list(map(json.loads, work.gold)))
-    except (ValueError, BadTask) as error:
-        yield str(error)
+            yield _Work(config, schema, part[0][2], [json.loads(gold) for *_, gold in part if gold])
 
 
 def _done(work: Iterable[_Work], names: list[str], jobs: int, seconds: float) -> Generator[_Outcome, None, None]:
@@ -102,12 +93,12 @@ def _done(work: Iterable[_Work], names: list[str], jobs: int, seconds: float) ->
         if not vars(mine):
             mine.prober, mine.children = started(None), {name: started(BACKENDS[name]) for name in names}
         try:
-            (subject,) = mine.prober.run(_SECONDS_TO_PROBE, _subject, one)
+            (subject,) = mine.prober.run(_SECONDS_TO_PROBE, probed, one.name, one.schema, one.gold)
+            results = [trial(mine.children[name], name, subject, seconds) for name in names]
         except Died as died:
-            return one, f"no probes were made: {died}"
-        return one, subject if isinstance(subject, str) else [
-            trial(mine.children[name], name, subject, seconds) for name in names
-        ]
+            log.warning("%s is not tested, since no probes could be made (%s).", one.name, died)
+            results = [Checked(name=one.name, backend=name, version=BACKENDS[name].version) for name in names]
+        return (one.config, one.schema), results
 
     with workers(jobs) as (pool, started):
         waiting: deque[Future[_Outcome]] = deque()
@@ -120,9 +111,8 @@ def _done(work: Iterable[_Work], names: list[str], jobs: int, seconds: float) ->
 
 def _rows(source: Dataset, configs: list[str], split: str | None, limit: int | None) -> Iterator[tuple[str, Row]]:
     for config in configs or ([ALL] if ALL in source.files else list(source.files)):
-        rows = (
-            source.sample([config], split, limit) if limit else source.rows(config, source.usual_split(config, split))
-        )
+        usual = source.usual_split(config, split)
+        rows = source.sample([config], usual, limit) if limit else source.rows(config, usual)
         yield from ((row["subset"] if config == ALL else config, row) for row in rows)
 
 
@@ -150,24 +140,17 @@ def check_dataset(
         raise InputError("name a dataset or a config")
     source = Dataset(built_in(configs) if dataset is None else dataset, TaskInputs.among(options))
     table: dict[tuple[str, str], Shares] = {}
-    unusable: list[str] = []
     with closing(sqlite3.connect("")) as store:
         _gather(store, _rows(source, configs, split, limit))
         source.problems.log_notices()
         (total,) = store.execute("select count(*) from (select distinct config, schema from work)").fetchone()
         with closing(_done(_work(store), names, jobs or min(os.cpu_count() or 1, _MOST_JOBS), timeout)) as done:
-            schemas = groupby(done, lambda pair: (pair[0].config, pair[0].schema))
+            schemas = groupby(done, lambda outcome: outcome[0])
             bar = tqdm(schemas, "Checking", total, leave=False, unit=" schemas", disable=None if progress else True)
-            for (part, _), pairs in bar:
-                outcomes = [(one.name, outcome) for one, outcome in pairs]
-                faults = [f"{name} ({outcome})" for name, outcome in outcomes if isinstance(outcome, str)]
-                unusable += faults[:1]
-                for results in () if faults else zip(*(outcome for _, outcome in outcomes), strict=True):
-                    first = results[0]
-                    empty = Shares(config=part, backend=first.backend, version=first.version)
-                    table.setdefault((part, first.backend), empty).add(results)
-    if unusable:
-        log.warning("Left out, since their schemas cannot be used: %s.", some(unusable))
+            for (part, _), outcomes in bar:
+                for name, results in zip(names, zip(*(found for _, found in outcomes), strict=True), strict=True):
+                    empty = Shares(config=part, backend=name, version=results[0].version)
+                    table.setdefault((part, name), empty).add(results)
     if not table:
         raise InputError(f"the chosen rows of {source.name} have no schema to check; choose another config")
     return sorted(table.values(), key=lambda shares: configs.index(shares.config) if shares.config in configs else 0)

@@ -10,7 +10,7 @@ from ..files.display import WIDTH, number, printable, table
 from ..scoring.core.values import json_type, path_text
 from ..scoring.core.wording import clip, counted
 from .results import Checked, Counterexample
-from .shares import KINDS, Shares
+from .shares import FINDINGS, Shares
 from .table import BACKENDS
 
 _SHOWN = 3
@@ -39,9 +39,8 @@ def _lines(found: Checked) -> Iterator[str]:
     if found.refused:
         yield f"{start}refuses the schema: {clip(' '.join(found.refused.split()), 240)}"
     elif counts or found.clean:
-        yield f"{start}{counts or 'none found'} in {probes}" + f", and {found.unanswered:,} not asked" * bool(
-            found.unanswered
-        )
+        rest = f", and {found.unanswered:,} not asked" if found.unanswered else ""
+        yield f"{start}{counts or 'none found'} in {probes}{rest}"
     elif not found.breakdown:
         yield f"{start}not tested, since {'it is too large for us to ask' if found.unanswered else 'no probe is valid'}"
     for kind, examples in kinds.items():
@@ -70,11 +69,7 @@ def results_text(results: Sequence[Checked]) -> str:
 
 
 def shares_text(results: Sequence[Shares]) -> str:
-    kinds = [
-        kind
-        for kind in KINDS
-        if kind != "undeclared" and (kind != "untested" or any(one.counts[kind] for one in results))
-    ]
+    kinds = [*FINDINGS, "untested"] if any(one.counts["untested"] for one in results) else FINDINGS
     cells = [[one.config, one.backend, one.schemas, *(number(one.share(kind)) for kind in kinds)] for one in results]
     blamed = [
         [one.config, one.backend, kind, ", ".join(f"{name} {cause.schemas:,}" for name, cause in causes[:_SHOWN])]

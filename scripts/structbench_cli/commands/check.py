@@ -1,10 +1,14 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict
 
 import structbench
+from structbench.backends.results import Checked
+from structbench.backends.shares import Shares
+from structbench.backends.table import BACKENDS, TIMEOUT
 from structbench.errors import InputError
 
 from .. import options
@@ -12,8 +16,6 @@ from ..terminal import show
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    from structbench.backends.table import BACKENDS, TIMEOUT
-
     add = parser.add_argument
     add("schemas", nargs="*", metavar="SCHEMA", help="a JSON, YAML or Python file, a folder, or MODULE:CLASS")
     meaning = f"{', '.join(BACKENDS)}; may be repeated (default: the decoders that are installed)"
@@ -28,6 +30,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_own_tasks(parser)
 
 
+def _status(results: Sequence[Checked | Shares]) -> int:
+    """A schema that could not be tested is not clean, and needs more input."""
+    return 1 if any(one.has_findings for one in results) else 0 if all(one.clean for one in results) else 2
+
+
 def _of_dataset(args: argparse.Namespace) -> int:
     from structbench.backends.text import shares_text
 
@@ -35,8 +42,11 @@ def _of_dataset(args: argparse.Namespace) -> int:
         raise InputError("with --dataset or --config, gold is the examples, and a schema for the tasks is --schema")
     with redirect_stdout(sys.stderr):
         results = structbench.check_dataset(progress=True, **options.keywords(args, "schemas", "example", "json"))
-    print(json.dumps([shares.as_dict() for shares in results], indent=2) if args.json else shares_text(results))
-    return int(any(shares.has_findings for shares in results))
+    if args.json:
+        print(json.dumps([shares.as_dict() for shares in results], indent=2))
+    else:
+        show(shares_text(results))
+    return _status(results)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -61,4 +71,4 @@ def main(args: argparse.Namespace) -> int:
         show(results_text(results))
     if problem:
         raise problem
-    return 1 if any(found.has_findings for found in results) else 0 if all(found.clean for found in results) else 2
+    return _status(results)
