@@ -9,6 +9,7 @@ import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit, urlunsplit
 
 from ..errors import require_extra
@@ -50,6 +51,14 @@ def _secrets_in(url: SplitResult) -> list[str]:
     login = f"{unquote(url.username or '')}:{unquote(url.password or '')}"
     sent = [unquote(url.password), base64.b64encode(login.encode()).decode()] if url.password else []
     return sent + [value or name for name, value in parse_qsl(url.query, keep_blank_values=True)]
+
+
+def _respelt(text: str) -> str:
+    """Without the needless escapes that would keep a secret from being found."""
+    try:
+        return json.dumps(json.loads(text), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _joined(first: Completion, then: Completion) -> Completion:
@@ -116,19 +125,19 @@ class Endpoint:
             status, text, wait = refused.status, refused.text, refused.wait
         except ValueError as error:
             raise ApiError(f"the request cannot be written: {error}", "row") from None
-        content = parsed(self._secrets.out_of_reply(text, body))
+        text = self._secrets.out_of_reply(_respelt(text), body)
+        content = parsed(text)
         reply, record = read_response(content)[0], fields(content)
         is_refusal = status != 200 or (record.get("error") and not record.get("choices"))
         if is_refusal and (reply.error or not record.get("error")):
-            shown = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
             fault = blamed(status, content, body, part_types(body["messages"]) - self._taken)
-            raise fault.saying(f"HTTP {status}: {shown}", wait)
+            raise replace(fault, message=f"HTTP {status}: {text}", wait=fault.wait if wait is None else wait)
         response = content if isinstance(content, dict) else {}
         following = self.api.continued(request, response)
         if reply.error and not following:
             # The reader cuts what it quotes, so it must not see a secret.
             cause = read_response(parsed(self._secrets.out_of_error(text)))[0].error or "the response cannot be read"
-            raise ApiError(cause, "row" if reply.finish == "content_filter" else "retry")
+            raise ApiError(cause, "row" if reply.finish == "content_filter" else "retry", usage=reply.usage)
         reply = reply._replace(finish="length") if self.api.is_cut_off(request, reply) else reply
         usage = reply.usage._replace(latency=round(time.monotonic() - start, 4))
         model = word(record, "model", "model_version")
@@ -175,7 +184,7 @@ class Endpoint:
             try:
                 return self._attempt(sent)
             except ApiError as raised:
-                error = raised.saying(clip(" ".join(self._secrets.out_of_error(str(raised)).split()), 300))
+                error = replace(raised, message=clip(" ".join(self._secrets.out_of_error(str(raised)).split()), 300))
             self._forbidden += error.blame == "forbidden"
             if error.blame == "stop" or (self._forbidden >= _FORBIDDEN_IN_A_ROW and not self.has_answered):
                 advice = error.about.format(variable=self._variable, ending=self.api.url_ending)

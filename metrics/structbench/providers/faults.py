@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ..errors import InputError
+from ..scoring.core.reply import NO_USAGE, Usage
 from ..scoring.core.wording import clip
 from ..scoring.parse.lookup import fields, records, word
 from .completion import Body
@@ -23,26 +25,22 @@ Blame = Literal[
 ]
 
 
+@dataclass(eq=False)
 class ApiError(Exception):
     """One request failed. Others may still succeed."""
 
-    def __init__(
-        self,
-        message: str,
-        blame: Blame = "retry",
-        status: int | None = None,
-        about: str = "",
-        wait: float | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.blame, self.status = blame, status
-        # By blame: the advice, or the setting at fault.
-        self.about = about
-        # The seconds after which the server wants to be asked again.
-        self.wait = wait
+    message: str
+    blame: Blame = "retry"
+    status: int | None = None
+    # By blame: the advice, or the setting at fault.
+    about: str = ""
+    # The seconds after which the server wants to be asked again.
+    wait: float | None = None
+    # A reply that was withheld is paid for too.
+    usage: Usage = NO_USAGE
 
-    def saying(self, message: str, wait: float | None = None) -> "ApiError":
-        return ApiError(message, self.blame, self.status, self.about, self.wait if wait is None else wait)
+    def __str__(self) -> str:
+        return self.message
 
 
 class FatalApiError(InputError):

@@ -7,11 +7,14 @@ from urllib.parse import quote
 
 _HIDDEN = "[hidden]"
 # A server may echo a secret in part. So many of its characters in a row give it away, in an error and in a reply.
-_IN_AN_ERROR, _IN_A_REPLY = 6, 16
+_IN_AN_ERROR, _IN_A_REPLY = 6, 12
 # As OpenAI shows a wrong key: its two ends, with stars between.
 _MASKED = re.compile(r"(?<![\w*-])[\w-]*+\*{3,}+[\w-]*+")
-# No model writes this by chance, as it may write a header's value such as `invoices` or `application/json`.
-_TOKEN = re.compile(r"[\w.+/=~-]{20,}")
+
+
+def _is_key_like(word: str) -> bool:
+    """No model writes such a word by chance, as it may write a header's value such as `application/json` or a URL."""
+    return "://" not in word and (len(word) >= 20 or (any(map(str.isdigit, word)) and any(map(str.isalpha, word))))
 
 
 def _pieces(secrets: Iterable[str], length: int) -> set[str]:
@@ -34,7 +37,7 @@ class Secrets:
     def __init__(self, secrets: Iterable[str]) -> None:
         given = [secret for secret in secrets if secret]
         self._in_errors = _pieces(given, _IN_AN_ERROR)
-        self._in_replies = _pieces((token for text in given for token in _TOKEN.findall(text)), _IN_A_REPLY)
+        self._in_replies = _pieces(filter(_is_key_like, " ".join(given).split()), _IN_A_REPLY)
         self._short = [re.escape(word) for text in given for word in text.split() if 2 < len(word) < _IN_AN_ERROR]
 
     def out_of_error(self, text: str) -> str:

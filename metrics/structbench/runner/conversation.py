@@ -92,6 +92,7 @@ class Conversations:
         name = job[0].row["id"]
         if isinstance(outcome, ApiError):
             self._errors.append(" ".join([f"{name}: {outcome}", *getattr(outcome, "__notes__", ())]))
+            outcome.usage = self._price.applied(outcome.usage)
         else:
             usage = self._price.applied(outcome.reply.usage)
             outcome = outcome._replace(reply=outcome.reply._replace(usage=usage))

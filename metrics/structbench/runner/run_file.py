@@ -22,7 +22,7 @@ from ..files.records import Record
 from ..providers.completion import SEND_BACK, Completion
 from ..providers.faults import ApiError, names_schema
 from ..replies.remembered import abridged
-from ..scoring.core.reply import Reply
+from ..scoring.core.reply import Reply, Usage
 from ..scoring.parse.messages import read_call
 from ..scoring.parse.responses import as_message
 from .adapted_request import AdaptedRequest
@@ -58,10 +58,19 @@ def _is_settled(record: Record, has_taken_schemas: bool) -> bool:
     return is_reply(record) or (is_refused and (has_taken_schemas or names_schema(error)))
 
 
+def _known(usage: Usage) -> Record:
+    return {name: figure for name, figure in usage._asdict().items() if figure is not None}
+
+
 def _outcome_fields(request: Request, outcome: Completion | ApiError) -> Record:
     if isinstance(outcome, ApiError):
-        refused = request.constrained and outcome.blame == "schema"
-        return {"prediction": None, "error": str(outcome), "constraint": "refused" if refused else None}
+        constraint = "refused" if request.constrained and outcome.blame == "schema" else None
+        return {
+            "prediction": None,
+            "error": str(outcome),
+            "usage": _known(outcome.usage) or None,
+            "constraint": constraint,
+        }
     sent = AdaptedRequest(request)
     reply, is_hint = sent.for_scoring(outcome.reply), sent.answer and sent.answer.enforced == "none"
     return {
@@ -71,7 +80,7 @@ def _outcome_fields(request: Request, outcome: Completion | ApiError) -> Record:
         "reasoning": reply.reasoning or None,
         "as_sent": None if reply == outcome.reply else as_message(outcome.reply),
         SEND_BACK: outcome.send_back,
-        "usage": {name: figure for name, figure in outcome.reply.usage._asdict().items() if figure is not None},
+        "usage": _known(outcome.reply.usage),
         "served_model": outcome.model,
         "constraint": ("hint" if is_hint else "accepted") if request.constrained else None,
     }

@@ -7,8 +7,9 @@ from typing import Any, Self
 from ..errors import check_choice, check_range
 from ..providers.table import PROVIDERS, USUAL
 from ..scoring.core.values import Json
+from .dialects.table import DIALECTS
 
-CONSTRAINED_MODES = ("as-is", "openai-strict", "json-object", "anthropic", "gemini")
+CONSTRAINED_MODES = tuple(DIALECTS)
 TOOL_MODES = ("native", "prompt", "answer")
 # These choose which replies are asked for, and how far. The others shape each reply, so a file holds one choice of them.
 EXTENT = ("configs", "split", "limit", "levels", "samples", "repair", "max_tokens", "code")

@@ -75,19 +75,24 @@ class Said:
 
 
 def _read(messages: list[Body]) -> Iterator[Said]:
-    """These APIs refuse blank text, an empty message, and a call without a plain name and id."""
-    waiting: list[ToolCall] = []
-    for number, message in enumerate(messages):
+    """These APIs refuse blank text, an empty message, and a call without a plain name and an id of its own."""
+    # The last calls, by the ids that they were given with.
+    waiting: dict[str | None, ToolCall] = {}
+    used: set[str] = set()
+    for message in messages:
         content = message.get("content") or message.get("refusal") or []
         parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
         pieces = [piece for piece in map(_piece, parts) if piece.kind != "text" or piece.text.strip()]
-        made = map(read_call, message.get("tool_calls") or filter(None, [message.get("function_call")]))
-        calls = [ToolCall(sent_name(one.name), one.arguments, sent_name(one.id or f"call{number}")) for one in made]
-        waiting, result_of = calls or waiting, None
-        if message["role"] in ("tool", "function") and waiting:
-            named = sent_name(message.get("tool_call_id") or "")
-            result_of = next((call for call in waiting if call.id == named), waiting[0])
-        elif not (pieces or calls or message["role"] in _INSTRUCTING):
+        made = list(map(read_call, message.get("tool_calls") or filter(None, [message.get("function_call")])))
+        calls, result_of = [], None
+        for call in made:
+            name = call.id if SEND_BACK in message and call.id else sent_name(call.id or "call")
+            used.add(name := f"{name}_{len(used)}" if name in used and SEND_BACK not in message else name)
+            calls.append(ToolCall(sent_name(call.name), call.arguments, name))
+        waiting = dict(zip((call.id for call in made), calls, strict=True)) or waiting
+        if message["role"] in ("tool", "function"):
+            result_of = waiting.get(message.get("tool_call_id"))
+        if not (pieces or calls or result_of or message["role"] in _INSTRUCTING):
             pieces = [Piece(kind="text", text="(nothing)")]
         role = message["role"] if message["role"] in ("assistant", *_INSTRUCTING) else "user"
         yield Said(role=role, pieces=pieces, calls=calls, result_of=result_of, given=message)

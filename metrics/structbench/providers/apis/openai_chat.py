@@ -2,6 +2,7 @@
 
 import json
 
+from ...scoring.parse.calls import sent_name
 from ...scoring.parse.lookup import fields, first_of
 from ..completion import SEND_BACK, Body
 from ..wire import Wire
@@ -11,7 +12,14 @@ from .api import Api, Send, objects_in
 _REASONING = ("reasoning_content", "reasoning_details")
 
 
+def _renamed(call: Body) -> Body:
+    """An earlier call goes by the name that its tool is offered under."""
+    return call | {"function": call["function"] | {"name": sent_name(call["function"]["name"])}}
+
+
 def _message(message: Body) -> Body:
+    if calls := message.get("tool_calls"):
+        message = message | {"tool_calls": list(map(_renamed, calls))}
     kept: list[Body] = message.get(SEND_BACK) or [{}]
     return {name: value for name, value in message.items() if name != SEND_BACK} | kept[0]
 

@@ -8,6 +8,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from ..core.reply import Reply
@@ -76,8 +77,10 @@ def _run(trials: Sequence[_Trial], rows: Sequence[Row], scorer: _Scorer) -> None
     """Scores rival answers, until the best one's mean is known well enough or the rows run out."""
     best = 0.0
     while unsettled := [trial for trial in trials if trial.taken < len(rows) and trial.needs_rows(best)]:
-        for trial in unsettled:
-            for row in rows[trial.taken : trial.taken + _STEP]:
+        # Row by row, since only a few large schemas stay compiled.
+        for _, trial in product(range(_STEP), unsettled):
+            if trial.taken < len(rows):
+                row = rows[trial.taken]
                 trial.taken += 1
                 answer = trial.answer(row)
                 value = 0.0 if answer is None else scorer.value(answer, row)
