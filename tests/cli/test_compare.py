@@ -48,8 +48,8 @@ def test_stored_results_compare_only_under_one_signature(built, passing, tmp_pat
     assert "No difference" in run("compare", tmp_path / "both.csv", tmp_path / "strict.parquet").out
     assert run("compare", tmp_path / "published.jsonl", tmp_path / "strict.parquet").refused("signatures differ")
     older = tmp_path / "older.csv"
-    older.write_text((tmp_path / "both.csv").read_text().replace("scorer:5", "scorer:0"))
-    assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:5")
+    older.write_text((tmp_path / "both.csv").read_text().replace("scorer:6", "scorer:0"))
+    assert run("compare", older, file, "--dataset", built).refused("scorer:0", "scorer:6")
 
 
 def test_results_saved_by_a_spreadsheet(built, passing, tmp_path):

@@ -66,7 +66,7 @@ def test_benchmarks_weigh_the_same_and_unscored_rows_are_counted(metric):
     result = metric.compute(predictions=[RIGHT] * 4 + ["red"], references=rows, rules="strict")
     assert (result["score"], result["n"], result["unscored"]) == (0.5, 5, 1)
     assert result["reasons"] == {"values": 1, "ok": 3, "no_renderer": 1}
-    assert result["signature"] == "structbench|scorer:5|rules:strict"
+    assert result["signature"] == "structbench|scorer:6|rules:strict"
     assert "json_validity" not in result and result["subsets"]["jsonschema"]["json_validity"] == 1
     visual = result["subsets"]["structeval_visual"]
     assert (visual["score"], visual["raw_output_score"]) == (None, 1)

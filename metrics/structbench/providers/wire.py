@@ -5,18 +5,16 @@ import threading
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime as parsedate
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlunsplit
-
-import requests
-import urllib3
-from requests.exceptions import ConnectTimeout, ProxyError, SSLError
 
 from .faults import ApiError, FatalApiError
 
+if TYPE_CHECKING:
+    import requests
+
 # After decompression. The longest reply that is scored fits, however its text is escaped.
 MAX_RESPONSE_BYTES = 50_000_000
-
-_UNREACHED = (ConnectTimeout, SSLError, ProxyError, urllib3.exceptions.NewConnectionError)
 
 
 class Refused(Exception):
@@ -37,7 +35,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def _drop_redirects_body(response: requests.Response, **_: object) -> None:
+def _drop_redirects_body(response: "requests.Response", **_: object) -> None:
     """requests would read all of it, at any size."""
     if response.is_redirect:
         response.close()
@@ -58,7 +56,9 @@ class Wire:
         # Whether any request has got as far as the server.
         self.reached = False
 
-    def _session(self) -> requests.Session:
+    def _session(self) -> "requests.Session":
+        import requests
+
         if not hasattr(self._local, "session"):
             self._local.session = requests.Session()
             # Proxies and certificates are looked up once: doing it for each request costs more than the request.
@@ -75,6 +75,9 @@ class Wire:
 
         The timeout is for the whole response, since some servers send blanks to keep a connection alive.
         """
+        from requests.exceptions import ConnectTimeout, ProxyError, RequestException, SSLError
+        from urllib3.exceptions import HTTPError, NewConnectionError
+
         session, url = self._session(), urlunsplit(self.url._replace(path=path))
         due, content = time.monotonic() + self._timeout, bytearray()
         try:
@@ -88,9 +91,10 @@ class Wire:
                         raise ApiError(f"the request timed out after {self._timeout:g} s")
                     if len(content) > MAX_RESPONSE_BYTES:
                         raise ApiError(f"the response is larger than {MAX_RESPONSE_BYTES // 10**6} MB", "row")
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except (RequestException, HTTPError) as error:
             cause = getattr(error.args[0], "reason", None) if error.args else None
-            self.reached = self.reached or not (isinstance(error, _UNREACHED) or isinstance(cause, _UNREACHED))
+            unreached = (ConnectTimeout, SSLError, ProxyError, NewConnectionError)
+            self.reached = self.reached or not (isinstance(error, unreached) or isinstance(cause, unreached))
             raise ApiError(f"{type(error).__name__}: {error}") from None
         text = content.decode("utf-8", "replace")
         if response.status_code != 200:
