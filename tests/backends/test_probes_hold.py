@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 import referencing
 
-from structbench.backends.probes.disputes import MISSPELLINGS
+from structbench.backends.probes.disputes import MISSPELLINGS, PLAINEST
 from structbench.backends.probes.generate import MOST_CHARACTERS, MOST_PROBES, probes
 from structbench.scoring.schema.filler import LARGEST
 from structbench.scoring.schema.formats import FORMATS, format_check
@@ -65,6 +65,7 @@ def test_the_test_suites_schemas_have_valid_probes_where_they_have_valid_instanc
 def test_both_validators_agree_on_each_spelling_of_a_format(name):
     verdicts = dict.fromkeys(SPELLINGS[name].split(), True) | dict.fromkeys(MISSPELLINGS[name], False)
     assert {text: format_check(name)(text) for text in verdicts} == verdicts
+    verdicts |= {text: format_check(name)(text) for text in PLAINEST}
     if name in FORMAT_CHECKER.checkers:
         assert {text: FORMAT_CHECKER.conforms(text, name) for text in verdicts} == verdicts
 

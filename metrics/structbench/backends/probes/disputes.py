@@ -9,6 +9,7 @@ from typing import Any
 from ...scoring.core.values import Json
 from ...scoring.schema.formats import FORMATS, format_check
 from ...scoring.schema.patterns import PYTHON, matches
+from ...scoring.schema.scalars import SPELLINGS
 from ...scoring.schema.view import Place
 
 _WRONG_URIS = ("a", "https://example.org/a b")
@@ -24,6 +25,8 @@ MISSPELLINGS = {
     "uri-template": ("/{a",), "uuid": ("a", "123e4567-e89b-42d3-a456-42661417400g"), "json-pointer": ("a", "/~2"),
     "relative-json-pointer": ("a",), "regex": ("(",),
 }  # fmt: skip
+# The first spelling of one format is plainly right or wrong for every other.
+PLAINEST = {spellings.split()[0] for spellings in SPELLINGS.values()}
 
 
 @lru_cache(maxsize=256)
@@ -39,8 +42,9 @@ def _of_pattern(pattern: Json, text: Json) -> bool:
 
 
 def _of_format(name: Json, text: Json) -> bool:
-    is_known = name in FORMATS and isinstance(text, str)
-    return is_known and not format_check(str(name))(str(text)) and text not in MISSPELLINGS[str(name)]
+    if name not in FORMATS or not isinstance(text, str):
+        return False
+    return not (format_check(str(name))(text) or text in MISSPELLINGS[str(name)] or text in PLAINEST)
 
 
 def _of_multiple(step: Any, number: Json) -> bool:

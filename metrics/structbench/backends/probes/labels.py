@@ -44,20 +44,19 @@ class Labeller:
         source = _source(value)
         return source is not None and self.strict.accepts(value, source) and not self._is_disputed(value, True)
 
-    def add(self, value: Json, meant: Fault) -> None:
+    def add(self, value: Json, meant: Fault) -> Probe | None:
         """Keeps a value that is valid or breaks one keyword, unless validators may differ on it."""
         if (source := _source(value)) is None or source in self.probes:
-            return
+            return None
         about, is_valid = meant, self.strict.accepts(value, source)
         if not is_valid:
             faults = [meant if one.keyword == FALSE else one for one in sole_faults(self.strict, value, source)]
             # One that breaks another keyword than was meant is of use only if no other probe breaks that.
             wanted = [one for one in faults if one.keyword == meant.keyword or one not in self._broken]
             if not wanted:
-                return
+                return None
             about = max(wanted, key=lambda one: (one == meant, one.keyword == meant.keyword))
-        if not self._is_disputed(value, is_valid):
-            self._keep(value, is_valid, about)
+        return None if self._is_disputed(value, is_valid) else self._keep(value, is_valid, about)
 
     def put_first(self, value: Json) -> None:
         if self.is_valid(value):

@@ -1,6 +1,7 @@
 """The places of a schema, each with the smallest valid value around it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from ...scoring.core.values import Json, Path
@@ -19,6 +20,8 @@ class Spot:
     # The value above, into which this one is put, and the subschemas that say what it holds.
     holder: Json = None
     holder_parts: frozenset[Subschema] = frozenset()
+    # Other values for the holder's members. A decoder that blocks the first ones would hide every leak beside them.
+    seconds: Mapping[str, Json] = field(default_factory=dict)
 
     def within(self, value: Json, top: "Spot | None" = None) -> Json:
         """The whole answer that has this value here, or the part of it at `top`."""
@@ -30,6 +33,11 @@ class Spot:
             value = {**self.holder, str(step): value}
         return self.above.within(value, top)
 
+    def elsewhere(self) -> "Spot":
+        """The same place, in its second surroundings."""
+        holder = {**self.holder, **self.seconds} if isinstance(self.holder, dict) else self.holder
+        return replace(self, holder=holder, above=self.above and self.above.elsewhere())
+
     def repeated(self, parts: frozenset[Subschema]) -> "Spot | None":
         """The spot above that has the same parts, where the schema refers to itself."""
         return self.above and (self.above if parts and parts == self.holder_parts else self.above.repeated(parts))
@@ -37,6 +45,11 @@ class Spot:
 
 def holding_parts(node: Merged) -> frozenset[Subschema]:
     return frozenset(part for part in node.parts if part.properties or part.member("") or part.item(0) or part.patterns)
+
+
+def second_values(node: Merged, base: Json, filler: Filler) -> dict[str, Json]:
+    keys = base if isinstance(base, dict) else ()
+    return {key: value for key in keys for value in islice(filler.values(node.member(key)), 1, 2)}
 
 
 def _keyword_for(node: Merged, step: str | int) -> str:

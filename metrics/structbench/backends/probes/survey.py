@@ -12,7 +12,7 @@ from ...scoring.schema.merged import Merged, ways
 from ...scoring.schema.subschema import Subschema
 from .faults import Fault
 from .labels import Labeller
-from .spots import Spot, holding_parts, steps
+from .spots import Spot, holding_parts, second_values, steps
 from .variations import Setting, variations
 
 _MOST_WAYS, _MOST_VISITS, _MOST_CHECKS, _MOST_TRIED, _DEEPEST, _LEVELS = 200, 4, 10_000, 8, 40, 5
@@ -79,9 +79,13 @@ class Survey:
 
     def _vary(self, spot: Spot, keyword: str, values: Iterable[Json]) -> None:
         def labelled() -> Iterator[None]:
+            about, is_first = Fault(spot.path, keyword), keyword != "type"
             for value in values:
-                self._labels.add(spot.within(value), Fault(spot.path, keyword))
+                probe = self._labels.add(spot.within(value), about)
                 yield
+                if is_first and probe and not probe.valid:
+                    self._labels.add(spot.elsewhere().within(value), about)
+                    is_first = False
                 self._guessing.tries = 0
 
         self.varying[keyword].append(labelled())
@@ -96,11 +100,12 @@ class Survey:
         if top := spot.repeated(parts := holding_parts(node)):
             self._vary(spot, "$ref", _deeper(spot, top, base))
         elif len(spot.path) < _DEEPEST:
+            seconds = second_values(node, base, self._guessing)
+            inside = Spot(schemas=(), above=spot, holder=base, holder_parts=parts, seconds=seconds)
             for step, name in steps(node, base, self._guessing).items():
                 schemas = tuple(node.member(step) if isinstance(step, str) else node.item(step))
                 if not self._visits[(path := (*spot.path, step)), schemas] and self._visits[schemas] < _MOST_VISITS:
-                    below = Spot(schemas=schemas, path=path, keyword=name, above=spot, holder=base, holder_parts=parts)
-                    self._enter(spot, node, below)
+                    self._enter(spot, node, replace(inside, schemas=schemas, path=path, keyword=name))
 
     def _enter(self, spot: Spot, node: Merged, below: Spot) -> None:
         """Makes room for a member or an item in the value above, which may then need others."""

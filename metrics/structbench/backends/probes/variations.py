@@ -129,6 +129,12 @@ def _less(members: Json, key: str) -> Json:
     return {name: member for name, member in members.items() if name != key} if isinstance(members, dict) else members
 
 
+def _missing(at: Setting) -> Iterator[Json]:
+    """Each required key is left out, and then the first with every optional key present."""
+    yield from (_less(at.base, key) for key in at.node.required)
+    yield from (_less(at.filler.members(at.node, [*at.base, *at.node.keys]), key) for key in at.node.required[:1])
+
+
 def _member_counts(keyword: str, at: Setting) -> Iterator[Json]:
     return (at.filler.members(at.node, at.node.required, count) for count in _counts(keyword, at, MOST_VALUES))
 
@@ -196,7 +202,7 @@ _BY_TYPE: dict[str, dict[str, _Vary]] = {
     },
     "object": {
         **_each(_member_counts, "minProperties maxProperties"),
-        "required": lambda at: (_less(at.base, key) for key in at.node.required),
+        "required": _missing,
         "dependencies": _dependents,
         "dependentRequired": _dependents,
         "properties": _all_members,

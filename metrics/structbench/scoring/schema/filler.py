@@ -75,7 +75,7 @@ class Filler:
     def of_kind(self, node: Merged, kind: str, most: int = 30) -> Iterator[Json]:
         """The schema's own examples come last, for what cannot be worked out."""
         shown = (one for part in node.parts for one in [*part.listed("examples"), part.keywords.get("default")] if one)
-        for value in node.options or chain(islice(self._guesses(node, kind), most), shown):
+        for value in node.options or chain(islice(self._guesses(node, kind, most), most), shown):
             size = len(json.dumps(value)) if isinstance(value, dict | list) else 0
             self.tries += 1 + size // 100
             if size > LARGEST:
@@ -83,10 +83,10 @@ class Filler:
             if not self._holds or all(self._holds(schema, value) for schema in node.schemas):
                 yield value
 
-    def _guesses(self, node: Merged, kind: str) -> Iterator[Json]:
+    def _guesses(self, node: Merged, kind: str, most: int) -> Iterator[Json]:
         match kind:
             case "object":
-                return self._objects(node)
+                return self._objects(node, most)
             case "array":
                 least = max(count_of(node, "minItems"), count_of(node, "minContains", "contains" in node.keywords))
                 lists = (self.items(node, count) for count in range(least, least + _FEW))
@@ -130,14 +130,14 @@ class Filler:
                 members[key] = value
         return NO_VALUE if any(value is NO_VALUE for value in members.values()) else members
 
-    def _objects(self, node: Merged) -> Iterator[Json]:
-        """The smallest, and then those that differ from it in one member."""
+    def _objects(self, node: Merged, most: int) -> Iterator[Json]:
+        """The smallest, and then those that differ from it in one member. Deeper members vary less, so that this ends."""
         smallest = self.members(node, node.required, min(count_of(node, "minProperties"), MOST_VALUES))
         if isinstance(smallest, dict):
             yield smallest
             for key in dict.fromkeys([*smallest, *node.keys] or islice(self.other_keys(node), 1)):
                 if self.first(schemas := node.member(key)) is not NO_VALUE:
-                    others = islice(self.values(schemas), key in smallest, _FEW)
+                    others = islice(self.values(schemas, most // 2), key in smallest, _FEW)
                     yield from ({**smallest, key: value} for value in others)
 
 
