@@ -24,6 +24,9 @@ class Adaptation:
     renamed: str = ""
     instruction: str = ""
 
+    def may_help(self, sent: Body, already: Collection[str]) -> bool:
+        return sent.get(self.setting) is not None and self.renamed not in already
+
     def __call__(self, body: Body) -> Body:
         if (value := body.get(self.setting)) is None:
             return body

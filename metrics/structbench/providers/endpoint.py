@@ -94,7 +94,7 @@ class Endpoint:
         # Users give the key itself in place of its variable's name.
         self._variable = variable if key or variable.isupper() else "the variable that --api-key-env names"
         if self.base_url == api.url and not key and not own:
-            raise FatalApiError(f"set {self._variable} to use {api.maker}, or give the base URL of another server")
+            raise FatalApiError(f"set {self._variable} to use {api.maker}, or name another provider or base URL")
         if not re.fullmatch("[ -~]*", key):
             raise FatalApiError(f"the key in {self._variable} cannot be sent; use plain ASCII on one line")
         self._wire = Wire(_url_parts(api, base_url), own, timeout)
@@ -168,28 +168,27 @@ class Endpoint:
                 self.adapted += (setting,)
                 log.warning("%s", warning)
 
-    def _can_adapt(self, setting: str, already: tuple[str, ...], sent: Body) -> bool:
-        """Whether it is worth asking again without this setting."""
-        way = ADAPTATIONS[setting]
-        if setting in already or way.renamed in already or sent.get(setting) is None:
-            return False
-        self.adapt(setting, f"{sent.get('model')} {way.warning}.")
-        return True
-
     def chat(self, body: Body) -> Completion:
         """One completion, with back-off between attempts. After a fatal error in any thread, nothing more is sent."""
         attempt = unparsed = 0
+        # A setting counts as refused only once the request has been answered without it.
+        suspects: list[str] = []
         while self._fatal is None:
-            sent = adapted(body, already := self.adapted)
+            sent = adapted(body, without := [*self.adapted, *suspects])
             try:
-                return self._attempt(sent)
+                completion = self._attempt(sent)
             except ApiError as raised:
                 error = replace(raised, message=clip(" ".join(self._secrets.out_of_error(str(raised)).split()), 300))
+            else:
+                for setting in suspects:
+                    self.adapt(setting, f"{body.get('model')} {ADAPTATIONS[setting].warning}.")
+                return completion
             self._forbidden += error.blame == "forbidden"
             if error.blame == "stop" or (self._forbidden >= _FORBIDDEN_IN_A_ROW and not self.has_answered):
                 advice = error.about.format(variable=self._variable, ending=self.api.url_ending)
                 raise self._stop(f"{self.base_url} answered {error}; {advice}")
-            if error.blame == "adapt" and self._can_adapt(error.about, already, sent):
+            if error.blame == "adapt" and ADAPTATIONS[error.about].may_help(sent, without):
+                suspects.append(error.about)
                 continue
             if error.blame == "model":
                 if (unparsed := unparsed + 1) > 1:

@@ -4,22 +4,27 @@ import json
 
 from ...scoring.parse.calls import sent_name
 from ...scoring.parse.lookup import fields, first_of
+from ...scoring.parse.messages import read_call
 from ..completion import SEND_BACK, Body
+from ..faults import parsed
 from ..wire import Wire
 from .api import Api, Send, objects_in
+from .chat_request import arguments_of
 
 # Beside a call, DeepSeek and OpenRouter demand these back. Gemini keeps its signature in the call's `extra_content`.
 _REASONING = ("reasoning_content", "reasoning_details")
 
 
-def _renamed(call: Body) -> Body:
-    """An earlier call goes by the name that its tool is offered under."""
-    return call | {"function": call["function"] | {"name": sent_name(call["function"]["name"])}}
+def _earlier(call: Body) -> Body:
+    """By the name that its tool is offered under. vLLM and llama.cpp refuse arguments that they cannot parse."""
+    made = read_call(call)
+    arguments = made.arguments if isinstance(parsed(made.arguments), dict) else json.dumps(arguments_of(made))
+    return call | {"function": {"name": sent_name(made.name), "arguments": arguments}}
 
 
 def _message(message: Body) -> Body:
     if calls := message.get("tool_calls"):
-        message = message | {"tool_calls": list(map(_renamed, calls))}
+        message = message | {"tool_calls": list(map(_earlier, calls))}
     kept: list[Body] = message.get(SEND_BACK) or [{}]
     return {name: value for name, value in message.items() if name != SEND_BACK} | kept[0]
 
