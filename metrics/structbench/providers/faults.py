@@ -85,16 +85,11 @@ _NO_TOOLS = r"requires --jinja|not support (?:tools|tool use|function call)|(?:t
 _NOT_FORCED = r"tool.choice|forc\w+ (?:a )?(?:tool|function)|function.?calling.?(?:mode|config)"
 _NO_TEMPERATURE = r"^(?!.*(?:range|between|than or equal|m..imum)).*\btemperature\b"
 _UNPARSED = "does not match the expected .{0,40}format|failed to parse (?:input at pos|tool call arguments)"
-_FORMAT = (
-    "response.?(?:format|json.?schema|mime)|output.(?:config|format)|text.format|json.(?:schema|mode)|structured output"
+# `json_schema` and `responseJsonSchema` are names in the request, and some servers take no JSON schema at all.
+_OF_SCHEMA = (
+    r"^(?!.*(?:not support json schemas?\W*$|json schemas?(?: mode)? (?:is|are) not (?:supported|enabled)))"
+    r".*(?:(?<!json_)(?<!json)schema|grammar)"
 )
-# These are about a server or a model that takes no schema at all, and not about one schema.
-_NO_FORMAT = (
-    rf"(?:unrecognized|unknown|unsupported|unexpected) (?:request |keyword )?(?:argument|parameter|field|name)\W+(?:supplied: )?(?:{_FORMAT})"
-    rf"|unrecognized request argument|^(?:{_FORMAT})\w*: extra inputs|not support (?:{_FORMAT})(?![\w ]*(?:with|keyword|feature))"
-    rf"|(?:{_FORMAT})\w*\W* (?:of type\W*\w*\W* )?(?:type )?(?:is |are )?(?:not supported|not enabled|unavailable)"
-)
-_OF_SCHEMA = "schema|grammar|response_format"
 _NOT_TAKEN = (*_BAD_REQUEST, 404, 415, 500, 501)
 _NO_FILES = r"\bfiles?\b|\bpdf|content.{0,12}type|\bpart\b"
 _NO_PICTURES = (
@@ -117,8 +112,6 @@ _RULES = (
     _Rule("schema", _BAD_REQUEST, codes="invalid_json_schema invalid_function_parameters"),
     _Rule("adapt", (*_BAD_REQUEST, 404), wording=_NOT_FORCED, about="tool_choice", field="tool_choice"),
     _Rule("stop", _NOT_TAKEN, wording=_NO_TOOLS, about=_TOOLS, field="tools"),
-    _Rule("maybe schema", _BAD_REQUEST, wording=_NO_FORMAT, field="response_format"),
-    _Rule("schema", _BAD_REQUEST, codes="response_format text.format.schema"),
     _Rule("file", _NOT_TAKEN, wording=_NO_FILES, part="file"),
     _Rule("stop", _NOT_TAKEN, wording=_NO_PICTURES, about=_VISION, part="image_url"),
     _Rule("stop", (401,), about=_KEY),
@@ -148,7 +141,7 @@ _RULES = (
 )
 # What a message quotes may be the user's schema or the model's reply, and is no part of its cause. Settings' names are.
 _QUOTED = re.compile(
-    r"""[\[{]\s*\\?["'].*|(?<!\w)(["'`])(?!max_|(?:temperature|response_format|tool_choice)\1).*?\1|(?:propert|field|key )\w* \w+""",
+    r"""[\[{]\s*\\?["'].*|(?<!\w)(["'`])(?!max_|(?:temperature|tool_choice)\1).*?\1|(?:propert|field|key )\w* \w+""",
     re.DOTALL,
 )
 
@@ -169,7 +162,7 @@ def part_types(messages: object) -> set[str]:
 
 def names_schema(error: str) -> bool:
     """For the text of an error that a run's file holds."""
-    return bool(re.search(_OF_SCHEMA, error, re.IGNORECASE) and not re.search(_NO_FORMAT, error, re.IGNORECASE))
+    return bool(re.search(_OF_SCHEMA, error, re.IGNORECASE) or "invalid_json_schema" in error)
 
 
 def _codes(error: Body) -> set[str]:

@@ -1,11 +1,11 @@
 """Signs in a server's replies that it did something else than it was asked, and did not say so."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable
 
 from ..providers.completion import Body
-from ..providers.faults import parsed
 from ..scoring.core.reply import Reply
 from .notices import texts_of
 
@@ -13,6 +13,8 @@ log = logging.getLogger("structbench")
 
 # No tokenizer gets this many characters into a token on the whole. A prompt that seems to was cut.
 _MOST_PER_TOKEN, _LONG_PROMPT = 8, 1_000
+# How a reply that follows a schema begins, even if it is cut off. A server may leave reasoning ahead of it.
+_JSON_OR_REASONING = re.compile(r'\s*(?:[-\d{\["<]|true|false|null|$)')
 
 
 def _was_cut(body: Body, reply: Reply) -> bool:
@@ -29,7 +31,7 @@ def _was_not_forced(body: Body, reply: Reply) -> bool:
 
 def _was_not_enforced(body: Body, reply: Reply) -> bool:
     is_strict = (body.get("response_format") or {}).get("json_schema", {}).get("strict")
-    return bool(is_strict and reply.text) and reply.finish == "stop" and parsed(reply.text) is reply.text
+    return bool(is_strict) and not _JSON_OR_REASONING.match(reply.text)
 
 
 # Each warning gets the number of replies, and the first one's row.
@@ -38,7 +40,7 @@ _SIGNS: dict[Callable[[Body, Reply], bool], str] = {
     "Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH), and run again into another file.",
     _was_not_forced: "The server did not force the call: %s replies have none, such as that to %s. Their text is scored. "
     "Check that the model's chat template has a place for tools.",
-    _was_not_enforced: "The server did not enforce the schema: %s replies are not even JSON, such as that to %s. "
+    _was_not_enforced: "The server did not enforce the schema: %s replies do not even begin as JSON, such as that to %s. "
     "llama.cpp enforces one only with --provider openai-chat.",
 }
 
