@@ -135,6 +135,8 @@ def test_an_invalid_probe_names_what_it_breaks(schema, text, path, keyword):
         (record(a={"anyOf": [record("b", b=INTEGER | {"minimum": 1}), NULL]}), '{"a": {"b": 0.5}}'),
         # Validators differ on these.
         (TEXT | {"pattern": r"^\w+$", "maxLength": 2}, '"éé"'),
+        (TEXT | {"not": {"pattern": r"^\w+$"}, "maxLength": 2}, '"éé"'),
+        ({"type": "object", "propertyNames": {"pattern": r"^\w+$", "maxLength": 2}}, '{"éé": "a"}'),
         ({"type": "number", "multipleOf": 0.01}, "0.07"),
         (TEXT | {"format": "hostname", "minLength": 1}, '"é"'),
         (record(a=NULL, b=NULL) | {"dependencies": {"a": ["b"]}}, '{"a": null}'),
@@ -173,6 +175,11 @@ def test_examples_are_rewritten_and_labelled():
     right, wrong = found['{"n": 0.0000001, "s": "ü", "x": 1}'], found['{"n": 77, "s": "b"}']
     assert right.valid and right.undeclared and not found['{"n": 8, "s": 5}'].valid
     assert (wrong.valid, wrong.path, wrong.keyword) == (False, ("n",), "maximum")
+
+
+def test_an_example_is_labelled_as_it_is_written():
+    found = by_text(DRAFT_4 | record(n=INTEGER, s=TEXT), [{"n": 77.0}, {"s": "\ud800"}, {"n": "\ud800"}])
+    assert [found[text].valid for text in ('{"n": 77}', r'{"s": "\ud800"}', r'{"n": "\ud800"}')] == [True, True, False]
 
 
 @pytest.mark.parametrize("schema", [False, INTEGER | {"minimum": 2, "maximum": 1}, record("a", a={"$ref": "#"})])

@@ -8,7 +8,8 @@ import pytest
 import referencing
 
 from structbench.backends.probes.disputes import MISSPELLINGS, PLAINEST
-from structbench.backends.probes.generate import MOST_CHARACTERS, MOST_PROBES, probes
+from structbench.backends.probes.generate import probes
+from structbench.backends.probes.labels import MOST_CHARACTERS, MOST_PROBES
 from structbench.scoring.schema.filler import LARGEST
 from structbench.scoring.schema.formats import FORMATS, format_check
 from structbench.scoring.schema.pattern_example import example

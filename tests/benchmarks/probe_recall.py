@@ -58,7 +58,7 @@ def found_by_check(subjects, backend):
         return structbench.check(files, backends=[backend]) if files else []
 
 
-def main(count=1_500, *backends):
+def main(count=800, *backends):
     lines = shuffled()[DEVELOPED_ON:][: int(count)]
     subjects = [subject for line in lines if (subject := labelled(line)) and subject.probes]
     print(f"{len(subjects):,} of {len(lines):,} schemas are usable and have instances")

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from itertools import product, starmap
+
+import regex
 
 from ...scoring.core.values import Json
 from ...scoring.schema.formats import FORMATS, format_check
 from ...scoring.schema.patterns import PYTHON, matches
 from ...scoring.schema.scalars import SPELLINGS
+from ...scoring.schema.subschema import Subschema
 from ...scoring.schema.view import Place
 
 _WRONG_URIS = ("a", "https://example.org/a b")
@@ -33,41 +36,54 @@ PLAINEST = {spellings.split()[0] for spellings in SPELLINGS.values()}
 def _dialects_differ(pattern: str, text: str) -> bool:
     try:
         return matches(pattern, text) != bool(PYTHON.search(pattern, text))
-    except re.error:
+    except (re.error, regex.error, OverflowError):
         return False
 
 
-def _of_pattern(pattern: Json, text: Json) -> bool:
-    return isinstance(pattern, str) and isinstance(text, str) and _dialects_differ(pattern, text)
+def _of_pattern(part: Subschema, text: Json) -> bool:
+    return isinstance(text, str) and _dialects_differ(str(part.keywords["pattern"]), text)
 
 
-def _of_format(name: Json, text: Json) -> bool:
-    if name not in FORMATS or not isinstance(text, str):
+def _of_key_patterns(part: Subschema, members: Json) -> bool:
+    return isinstance(members, dict) and any(starmap(_dialects_differ, product(part.patterns, members)))
+
+
+def _of_format(part: Subschema, text: Json) -> bool:
+    if (name := str(part.keywords["format"])) not in FORMATS or not isinstance(text, str):
         return False
-    return not (format_check(str(name))(text) or text in MISSPELLINGS[str(name)] or text in PLAINEST)
+    return not (format_check(name)(text) or text in MISSPELLINGS[name] or text in PLAINEST)
 
 
-def _of_multiple(step: Any, number: Json) -> bool:
+def _of_multiple(part: Subschema, number: Json) -> bool:
+    step = part.keywords["multipleOf"]
     if not isinstance(number, int | float) or isinstance(number, bool) or not isinstance(step, float) or not step:
         return False
     return (number / step).is_integer() == bool(Fraction(repr(number)) % Fraction(repr(step)))
 
 
-_DISPUTES: dict[str, Callable[[Json, Json], bool]] = {
+def _under(keyword: str, part: Subschema, value: Json) -> bool:
+    """A place's parts leave out the subschemas that only test a value, its items or its keys."""
+    tested = value if keyword in ("contains", "propertyNames") and isinstance(value, dict | list) else [value]
+    return any(is_disputed(Place(part, (), part.under(keyword)), one) for one in tested)
+
+
+_DISPUTES: dict[str, Callable[[Subschema, Json], bool]] = {
     "pattern": _of_pattern,
+    "patternProperties": _of_key_patterns,
     "format": _of_format,
     "multipleOf": _of_multiple,
+    **{keyword: partial(_under, keyword) for keyword in ("not", "if", "contains", "propertyNames")},
 }
 
 
 def is_disputed(place: Place, value: Json) -> bool:
+    for part in place.parts:
+        for keyword in part.keywords:
+            if keyword in _DISPUTES and _DISPUTES[keyword](part, value):
+                return True
     if isinstance(value, list):
         return any(is_disputed(place.item(index), item) for index, item in enumerate(value))
     if isinstance(value, dict):
         return any(is_disputed(place.member(key), member) for key, member in value.items())
-    return any(
-        disputes(part.keywords[keyword], value)
-        for part in place.parts
-        for keyword, disputes in _DISPUTES.items()
-        if keyword in part.keywords
-    )
+    # Such as 1.0, and any fraction that is lost in a large number.
+    return isinstance(value, float) and value.is_integer() and not place.offers(value)

@@ -13,8 +13,7 @@ from .labels import Labeller
 from .probe import Probe
 from .survey import Survey
 
-MOST_PROBES, MOST_CHARACTERS = 2_000, 400_000
-# This share of both may go to the first valid value of each place.
+# This share of the limits may go to the first valid value of each place.
 _FOR_PLACES = 0.4
 _MOST_PLACES, _MOST_CANDIDATES, _MOST_STALLS = 800, 10_000, 3
 
@@ -24,8 +23,7 @@ class _Allowance:
         self._labels, self._stalls = labels, 0
 
     def is_left(self, share: float) -> bool:
-        used = max(len(self._labels.probes) / MOST_PROBES, self._labels.length / MOST_CHARACTERS)
-        return used < share and self._stalls < _MOST_STALLS
+        return self._labels.used < share and self._stalls < _MOST_STALLS
 
     def attempt(self, step: Callable[[], object]) -> bool:
         """Whether the step came to its end. The validator may stall on a value, or fail to follow the schema."""

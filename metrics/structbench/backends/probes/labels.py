@@ -13,6 +13,7 @@ from .faults import FALSE, Fault, all_faults, sole_faults
 from .probe import Probe
 from .writing import written
 
+MOST_PROBES, MOST_CHARACTERS = 2_000, 400_000
 _dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -32,8 +33,13 @@ class Labeller:
         # Draft 2019-09 withdrew this keyword, and only some validators still enforce it.
         self._is_doubtful = '"dependencies"' in text and not draft_of(schema).lone_references
         self.probes: dict[str, Probe] = {}
-        self.length = 0
+        self._length = 0
         self._broken: set[Fault] = set()
+
+    @property
+    def used(self) -> float:
+        """The share of the limits that the probes take up."""
+        return max(len(self.probes) / MOST_PROBES, self._length / MOST_CHARACTERS)
 
     def _is_disputed(self, value: Json, is_valid: bool) -> bool:
         if self._is_doubtful and self.strict.holds(self._view.schemas[0], value) != is_valid:
@@ -46,7 +52,7 @@ class Labeller:
 
     def add(self, value: Json, meant: Fault) -> Probe | None:
         """Keeps a value that is valid or breaks one keyword, unless validators may differ on it."""
-        if (source := _source(value)) is None or source in self.probes:
+        if self.used >= 1 or (source := _source(value)) is None or source in self.probes:
             return None
         about, is_valid = meant, self.strict.accepts(value, source)
         if not is_valid:
@@ -65,14 +71,16 @@ class Labeller:
 
     def add_example(self, value: Json) -> None:
         """A user's value is kept whatever its size, and however much it breaks."""
-        is_valid = self.strict.accepts(value, source := json.dumps(value))
+        # The label is of the text, which has 1 for 1.0.
+        value = json.loads(source := written(self._view, value)[0])
+        is_valid = self.strict.accepts(value, source)
         faults = [] if is_valid else sole_faults(self.strict, value, source) or all_faults(self.strict, value)
         self._keep(value, is_valid, faults[0] if faults else Fault((), "example"))
 
     def _keep(self, value: Json, is_valid: bool, about: Fault) -> Probe:
         text, *reordered = written(self._view, value)
         if text not in self.probes:
-            self.length += len(text)
+            self._length += len(text)
             self._broken.update([] if is_valid else [about])
             self.probes[text] = Probe(
                 text=text,

@@ -33,13 +33,15 @@ def _orders(place: Place, members: Mapping[str, Json]) -> list[tuple[str, ...]]:
 
 
 def _texts(place: Place, value: Json) -> list[str]:
-    if isinstance(value, float) and not place.offers(value):
-        return [f"{Decimal(repr(value)):f}".removesuffix(".0")]
-    if not value or not isinstance(value, dict | list):
+    if not isinstance(value, dict | list | float):
         return [_quoted(value)]
     # A constant is written as the schema writes it.
     if offered := [option for part in place.parts for option in part.options if equal(value, option)]:
         return [_quoted(offered[0])]
+    if isinstance(value, float):
+        return [f"{Decimal(repr(value)):f}".removesuffix(".0")]
+    if not value:
+        return [_quoted(value)]
     if isinstance(value, list):
         items = [_texts(place.item(index), item) for index, item in enumerate(value)]
         return [f"[{', '.join(one[n % len(one)] for one in items)}]" for n in range(max(map(len, items)))]
@@ -52,4 +54,5 @@ def _texts(place: Place, value: Json) -> list[str]:
 
 def written(place: Place, value: Json) -> list[str]:
     """Its text, and then the same in each other order of keys that the schema may mean."""
-    return list(dict.fromkeys(_texts(place, value)))
+    # Half of a surrogate pair needs its escape.
+    return [text.encode(errors="backslashreplace").decode() for text in dict.fromkeys(_texts(place, value))]

@@ -23,7 +23,7 @@ def _members(operation: object, operand: Any) -> str:
             return chr(operand)
         case "RANGE":
             inside = (one for one in _CHARACTERS if operand[0] <= ord(one) <= operand[1])
-            return "".join([*map(chr, operand), *inside])
+            return "".join([*inside, *map(chr, operand)])
     members = _CATEGORIES[str(operand).rpartition("_")[2]]
     return _all_but(members) if "NOT" in str(operand) else members
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 
 from .merged import Merged
 from .pattern_example import LONGEST_TEXT, example
@@ -44,7 +45,7 @@ def texts(node: Merged, length: int | None = None) -> Iterator[str]:
         variants = (example(pattern, length, n) for n in range(1, _VARIANTS + pattern.count("|")))
         yield from (text.ljust(length, "a") for text in variants if text is not None)
     elif not spellings:
-        yield from (f"{number or ''}".rjust(length, "a") for number in range(MOST_VALUES))
+        yield from (str(end).rjust(length, "a") for end in chain(("", 1, "A", "-"), range(2, MOST_VALUES)))
 
 
 def exact(node: Merged, keyword: str) -> Fraction | None:

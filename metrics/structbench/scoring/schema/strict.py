@@ -155,7 +155,9 @@ class StrictSchema:
 
     def quick_errors(self, value: Json, source: str) -> list[jsonschema_rs.ValidationError] | None:
         """Every error as jsonschema-rs gives it, or None where only `breaches` can tell."""
-        return list(self._native.iter_errors(value)) if self._explains_quickly(value, source) else None
+        with suppress(UnicodeError):
+            return list(self._native.iter_errors(value)) if self._explains_quickly(value, source) else None
+        return None
 
     def holds(self, part: Subschema, value: Json) -> bool:
         """Whether the value satisfies one subschema. This needs a deadline."""
