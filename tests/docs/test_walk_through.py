@@ -27,6 +27,12 @@ class Invoice(BaseModel):
     total: float
     iban: str | None = None
 """
+REVIEW = """from pydantic import BaseModel, Field
+
+
+class Review(BaseModel):
+    stars: int = Field(ge=1, le=5)
+"""
 
 
 def write_project(folder):
@@ -34,6 +40,7 @@ def write_project(folder):
     rng, book, invoices = random.Random(1), openpyxl.Workbook(), {}
     (folder / "invoices").mkdir()
     (folder / "schema.py").write_text(SCHEMA)
+    (folder / "review.py").write_text(REVIEW)
     book.active.append(["file", "vendor", "issued", "currency", "total", "iban"])
     for number in range(100):
         invoices[number] = gold = {
@@ -78,7 +85,9 @@ def test_commands(page, api, tmp_path, monkeypatch):
     sessions = text.replace("\\\n", "").replace("http://localhost:8000/v1", api.base_url).split("$ structbench ")[1:]
     assert sessions
     for command, _, shown in (session.partition("\n") for session in sessions):
+        if is_check := command.startswith("check"):
+            pytest.importorskip("outlines_core")
         done = run(*shlex.split(command))
-        assert done.status == ("--fail-on-regression" in command), done.err
+        assert done.status == (is_check or "--fail-on-regression" in command), done.err
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         assert doctest.OutputChecker().check_output(shown, done.out + done.err, flags), done.out + done.err
