@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from structbench.providers import endpoint
+from structbench.providers import wire
 from tests.support.api import Api, completion, failure, ok
 from tests.support.command import read_lines
 
@@ -112,7 +112,7 @@ def test_a_trickle_times_out_and_milliseconds_are_honoured(api, asking):
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_response_past_the_limit_is_cut_off_and_not_scored(api, asking, tmp_path, monkeypatch, packed):
-    monkeypatch.setattr(endpoint, "MAX_RESPONSE_BYTES", 2_000_000)
+    monkeypatch.setattr(wire, "MAX_RESPONSE_BYTES", 2_000_000)
     body = json.dumps(completion("{}" + " " * 3_000_000)).encode()
     once(api, (200, gzip.compress(body), {"Content-Encoding": "gzip"}) if packed else (200, body, {}))
     assert asking("--retries", 2).json()["reasons"] == {"api_error": 1, "ok": 2} and len(api.bodies) == 3

@@ -48,7 +48,9 @@ class ChatApi(OpenAiApi):
         self.need(not waiting, unanswered)
 
     def read(self, body):
-        self.check_types(body, self._types.CompletionCreateParamsNonStreaming)
+        # The API takes a tool's name beside its result, which the SDK's types leave out.
+        unnamed = [{key: one[key] for key in one if (one["role"], key) != ("tool", "name")} for one in body["messages"]]
+        self.check_types(body | {"messages": unnamed}, self._types.CompletionCreateParamsNonStreaming)
         cap = body.get("max_tokens", body.get("max_completion_tokens"))
         asked = Asked(body=body, model=body["model"], max_tokens=cap, temperature=body.get("temperature"))
         self._read_messages(asked, body["messages"])
@@ -63,7 +65,7 @@ class ChatApi(OpenAiApi):
         calls = [(name, json.dumps(arguments)) for name, arguments in said.calls]
         if said.ending == "malformed":
             calls = [(next(iter(asked.tools)), BROKEN_ARGUMENTS)]
-        message = {"role": "assistant", "content": said.text or None, "refusal": None}
+        message = {"role": "assistant", "content": said.text or (None if calls else ""), "refusal": None}
         if calls:
             message["tool_calls"] = [
                 {"id": f"call_{next(self.numbers)}", "type": "function", "function": {"name": name, "arguments": text}}

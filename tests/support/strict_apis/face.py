@@ -23,7 +23,7 @@ class Call(NamedTuple):
 
 @dataclass(frozen=True)
 class Said:
-    """`ending` is "stop", "cut" (by the token cap), "filtered", "malformed" (a call) or "paused" (Anthropic's)."""
+    """`ending` is "stop", "cut" (by the token cap), "filtered", "malformed" (a call) or "paused" (by the server)."""
 
     text: str = ""
     calls: tuple[Call, ...] = ()

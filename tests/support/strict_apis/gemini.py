@@ -12,7 +12,13 @@ import pytest
 from . import schema_rules
 from .face import MODEL, Asked, Call, StrictApi
 
-_FINISH = {"stop": "STOP", "cut": "MAX_TOKENS", "filtered": "SAFETY", "malformed": "MALFORMED_FUNCTION_CALL"}
+_FINISH = {
+    "stop": "STOP",
+    "cut": "MAX_TOKENS",
+    "filtered": "SAFETY",
+    "malformed": "MALFORMED_FUNCTION_CALL",
+    "paused": "CONTINUATION",
+}
 _STATUSES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE"}
 _NAME = "[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}"
 _SKIP = base64.urlsafe_b64decode("skip_thought_signature_validator")
@@ -138,7 +144,7 @@ class GeminiApi(StrictApi):
             self.need(not is_refused, "Function calling mode `ANY` is not enabled for this model.")
 
     def read(self, body, model):
-        for name in body:
+        for name in body.keys() - {"continuationToken"}:
             self.need(name in self._fields, f'Invalid JSON payload received. Unknown name "{name}": Cannot find field.')
             self._typed(body, name)
         (config,) = self._typed({"generationConfig": {}} | body, "generationConfig")
@@ -168,6 +174,8 @@ class GeminiApi(StrictApi):
         candidate |= {"content": {"role": "model", "parts": parts}} if parts else {}
         if said.ending == "malformed":
             candidate["finishMessage"] = "Malformed function call: print(default_api.answer(name="
+        if said.ending == "paused":
+            candidate["continuationToken"] = self.seal(said.text)
         read = said.fresh_tokens + said.cached_tokens
         usage = {
             "promptTokenCount": read,

@@ -46,7 +46,8 @@ class MessagesApi(StrictApi):
         self._has_paused = False
 
     def key_in(self, headers):
-        return headers.get("anthropic-version") and headers.get("x-api-key")
+        bearer = headers.get("Authorization", "").removeprefix("Bearer ")
+        return headers.get("anthropic-version") and headers.get("x-api-key", bearer)
 
     def error(self, message, status):
         error = {"type": _ERROR_TYPES.get(status, "invalid_request_error"), "message": message}
@@ -74,6 +75,7 @@ class MessagesApi(StrictApi):
             self.need(not (turn.texts or turn.files), "messages: `tool_result` blocks must come first in their message")
             turn.results.append("".join(map(self._text, _blocks(block.get("content") or []))))
         else:
+            self.need(kind != "image" or len(block["source"]["data"]) <= 5 * 2**20, "image exceeds 5 MB maximum")
             turn.files.append((block["source"]["media_type"], base64.b64decode(block["source"]["data"], validate=True)))
 
     def _read_messages(self, asked, messages):
