@@ -8,8 +8,8 @@ from urllib.parse import quote
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from structbench.providers.secrets import Secrets
 
+from structbench.providers.secrets import Secrets
 from tests.support.strict_apis.face import KEY, Call, Said
 from tests.support.strict_apis.trial import REX, pets
 
