@@ -3,7 +3,7 @@
 python -m tests.benchmarks.llama_cpp path/to/llama-server path/to/model.gguf
 
 The prompts name no field, so a reply fits the schema only if the server applied it or told the model of it. To see whether
-a call is really forced, the server is started again with a bias that makes the model end at once wherever it may.
+a call is really forced, the "hasty" runs bias the model to end at once wherever it may. The Messages API drops the bias.
 """
 
 import argparse
@@ -39,12 +39,16 @@ CALLS = [
     }
     for city in CITIES
 ]
+# 2 is <|im_end|> for SmolLM2.
+HASTY = ["--extra-body", '{"logit_bias": [[2, 100]]}']
 RUNS = {
     "plain": (ANSWERS, []),
     "--constrained": (ANSWERS, ["--constrained"]),
     "--tools answer": (ANSWERS, ["--tools", "answer"]),
     "--repair 1": (ANSWERS, ["--repair", 1]),
     "tool rows": (CALLS, []),
+    "hasty answer": (ANSWERS, ["--tools", "answer", *HASTY]),
+    "hasty tool rows": (CALLS, HASTY),
 }
 # llama.cpp drops the tools where a model's own template has none, as SmolLM2's has not. This one shows a call.
 TEMPLATE = """\
@@ -101,7 +105,7 @@ def report(url, provider, name):
     reasons = json.loads(done.out)["strict"]["reasons"] if done.out else "stopped"
     calls = sum(bool(line.get("tool_calls")) for line in lines)
     adapted = sorted({setting for line in lines for setting in line.get("adapted", ())})
-    print(f"{provider:17}{name:15}{len(lines):3} replies, {calls} with calls, adapted {adapted}: {reasons}", flush=True)
+    print(f"{provider:17}{name:16}{len(lines):3} replies, {calls} with calls, adapted {adapted}: {reasons}", flush=True)
     print("".join(f"    {said}\n" for said in done.err.splitlines()), end="")
 
 
@@ -109,17 +113,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server")
     parser.add_argument("model")
-    parser.add_argument("--end-token", default=2, help="the id of <|im_end|> (default: SmolLM2's)")
     given = parser.parse_args()
-    hasty = ["--logit-bias", f"{given.end_token}+100"]
     for title, flags, names in (
         ("A chat template with tools", ["--chat-template", TEMPLATE], RUNS),
-        (
-            "The same, and a model that ends at once",
-            ["--chat-template", TEMPLATE, *hasty],
-            ["--tools answer", "tool rows"],
-        ),
-        ("The model's own chat template, and the same bias", hasty, ["--tools answer"]),
+        ("The model's own chat template", [], ["hasty answer"]),
     ):
         print(title)
         with serving(given.server, given.model, "--jinja", *flags) as url:

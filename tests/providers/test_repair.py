@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.strict_apis.chat import ChatApi, LlamaCppChat
 from tests.support.strict_apis.face import Call, Said
 from tests.support.strict_apis.responses import LlamaCppResponses
 from tests.support.strict_apis.trial import PET, REX, RIGHT, RIGHT_CALL, pets
@@ -71,3 +72,12 @@ def test_llama_cpp_s_responses_are_known_to_be_cut_off_and_are_repaired(trial_of
     trial = trial_of(LlamaCppResponses)
     trial.api.says(Said('{"name": "R', ending="cut"), RIGHT)
     assert trial.scores() == [(0, "truncated")] and trial.scores(repair=1) == [(1, "ok")], trial.api.refused
+
+
+def test_broken_arguments_come_back_as_json(trial_of):
+    trial = trial_of(LlamaCppChat)
+    trial.api.reply = lambda asked: (
+        RIGHT_CALL if asked.turns[1:] else ChatApi.write(trial.api, Said(ending="malformed"), asked)
+    )
+    assert trial.scores(tools="answer", repair=1) == [(1, "ok")], trial.api.refused
+    assert "Rex" in str(trial.api.asked[1].turns[1].calls)

@@ -122,10 +122,11 @@ def test_a_template_without_tools_is_warned_of(trial_of):
     assert "did not force" in trial.command("--tools", "answer", tasks=pets(2)).err
 
 
+@pytest.mark.parametrize("ending", ["stop", "cut"])
 @pytest.mark.parametrize("kind", [LlamaCppChat, LlamaCppResponses, LlamaCppMessages])
-def test_a_schema_that_llama_cpp_ignores_is_warned_of(trial_of, kind):
+def test_a_schema_that_llama_cpp_ignores_is_warned_of(trial_of, kind, ending):
     trial = trial_of(kind)
-    trial.api.reply = lambda asked: RIGHT if asked.schema else Said("Hello!")
+    trial.api.reply = lambda asked: Said(RIGHT.text if asked.schema else "Hello!", ending=ending)
     assert ("did not enforce" in trial.command("--constrained").err) == (kind is not LlamaCppChat)
 
 

@@ -85,11 +85,19 @@ class ChatApi(OpenAiApi):
 
 
 class _OpenServer(ChatApi):
-    """It needs no key, and takes any schema."""
+    """It needs no key and takes any schema, but parses earlier calls for the model's chat template."""
 
     def __init__(self):
         super().__init__()
         self.key = None
+
+    def read_call(self, function, call_id, longest_id):
+        call = super().read_call(function, call_id, longest_id)
+        if not isinstance(call.arguments, dict):
+            raise Refusal(
+                (500, self.error("Failed to parse tool call arguments as JSON", 500, type="server_error"), {})
+            )
+        return call
 
     def read_format(self, asked, kind, details, param):
         asked.schema = details and details["schema"]
