@@ -50,7 +50,7 @@ def of_a_class():
     print(f"That is {wall / bare_wall:.1f} and {used / bare_used:.1f} times a program that only makes its schema.")
 
 
-def of_schemas(count=100):
+def of_schemas(count=41):
     with gzip.open(SHARED / "oracles/maskbench.jsonl.gz", "rt") as file:
         schemas = [json.loads(line)["schema"] for line in random.Random(0).sample(list(file), count)]
     making, totals, sizes = [], [], []

@@ -75,6 +75,8 @@ def llguidance() -> Compiler:
 def _rust_matcher(pattern: str) -> Callable[[str], bool | None]:
     from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+    # Capturing groups would cost our matching gigabytes, and cost the index nothing.
+    pattern = "^(?:" + _GROUP.sub(lambda found: found[1] or "(?:", pattern) + ")$"
     with suppress(SchemaError):
         return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
     # It is too large for pydantic-core. This one has no limit, but its `\w`, `\d` and `\s` agree only on ASCII.
@@ -93,11 +95,8 @@ def outlines() -> Compiler:
         pattern = json_schema.build_regex_from_schema(schema)
         # Behind a class that matches nothing, the index reads the pattern, and may refuse it, but builds no states.
         Index(rf"a|[^\s\S](?:{pattern})", Vocabulary(1, {b"a": [0]}))
-        # Capturing groups would cost our matching gigabytes, and cost its index nothing.
-        pattern = _GROUP.sub(lambda found: found[1] or "(?:", pattern)
-        backtracking = cache(lambda: regex.compile(pattern))
-
-        matcher = cache(lambda: _rust_matcher(f"^(?:{pattern})$"))
+        # Our own work waits for the first text, so that it is not taken for a hang of outlines'.
+        backtracking, matcher = cache(lambda: regex.compile(pattern)), cache(lambda: _rust_matcher(pattern))
 
         def stop(text: str) -> int:
             def fails(length: int) -> bool:
