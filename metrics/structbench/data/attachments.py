@@ -30,14 +30,15 @@ from .media import (
     MediaError,
     examined,
     file_of,
+    longer_side,
     page_pictures,
 )
 
 # A chat message, and one part of its content.
 Message = dict[str, Any]
 Part = dict[str, Any]
-# Whether an API takes a picture of this type and so many bytes. Others are sent as JPEG files, as large as a page.
-TakesPicture = Callable[[str, int], bool]
+# Whether an API takes a picture of this type, bytes and longer side. Others go as JPEG files, as large as a page.
+TakesPicture = Callable[[str, int, int], bool]
 
 _REFERENCE = "attachment"
 _WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -133,7 +134,7 @@ class Attachment:
             return [self.holding(_data_url(PDF, self.read()))]
         if self.media_type != PDF:
             data = self.read()
-            if takes and not takes(self.media_type, len(data)):
+            if takes and not takes(self.media_type, len(data), longer_side(data)):
                 side = PAGE_SIDE
             elif self.media_type in SENT_AS_THEY_ARE:
                 return [self.holding(_data_url(self.media_type, data))]

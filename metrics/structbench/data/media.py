@@ -100,6 +100,12 @@ def examined(data: bytes) -> Media:
         return Media(f"image/{image.format}".lower().replace("mpo", "jpeg").replace("jpeg2000", "jp2"), pages)
 
 
+def longer_side(data: bytes) -> int:
+    """Of a picture that has been examined, in pixels."""
+    with _picture(data) as image:
+        return max(image.size)
+
+
 def file_of(image: object) -> bytes:
     """A PIL image as a PNG file, or as a TIFF if it has pages."""
     from PIL import Image

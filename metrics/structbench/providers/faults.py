@@ -68,6 +68,7 @@ _MODEL = "check the model's name and the base URL, which {ending}"
 _URL = "check the base URL, which {ending}"
 _PARSER = "start vLLM with --enable-auto-tool-choice and --tool-call-parser NAME, or pass --tools prompt"
 _TOOLS = "choose a model and a server that take tools (llama.cpp needs --jinja), or pass --tools prompt"
+_MORE_TOKENS = "raise --max-tokens"
 _ACCESS = f"check that the API key may use this model{_WHERE}"
 _VISION = "the tasks hold pictures or PDFs, so choose a model that takes pictures"
 _BAD_REQUEST, _SERVER = (400, 422), range(500, 600)
@@ -84,7 +85,7 @@ _MISSING = r"\bmodel\b.{0,80}(?:not found|does not exist|not a valid|is not supp
 _NO_TOOLS = r"requires --jinja|not support (?:tools|tool use|function call)|(?:tools|function calling) \w+ not (?:supported|enabled)"
 _NOT_FORCED = r"tool.choice|forc\w+ (?:a )?(?:tool|function)|function.?calling.?(?:mode|config)"
 _NO_TEMPERATURE = r"^(?!.*(?:range|between|than or equal|m..imum)).*\btemperature\b"
-_UNPARSED = "does not match the expected .{0,40}format|failed to parse (?:input at pos|tool call arguments)"
+_UNPARSED = "does not match the expected .{0,40}format|failed to parse input at pos"
 # `json_schema` and `responseJsonSchema` are names in the request, and some servers take no JSON schema at all.
 _OF_SCHEMA = (
     r"^(?!.*(?:not support json schemas?\W*$|json schemas?(?: mode)? (?:is|are) not (?:supported|enabled)))"
@@ -126,6 +127,7 @@ _RULES = (
     _Rule("row", (403,), wording="content"),
     _Rule("forbidden", (403,), about=_ACCESS),
     _Rule("schema", (*_BAD_REQUEST, 500, 501), wording=_OF_SCHEMA),
+    _Rule("stop", _BAD_REQUEST, wording="max_tokens.? must be greater than", about=_MORE_TOKENS),
     _Rule("adapt", _BAD_REQUEST, wording=rf"^(?=.*(?:{_UNSUPPORTED})).*?\b(max_(?:completion_)?tokens)\b"),
     _Rule("adapt", _BAD_REQUEST, wording=_NO_TEMPERATURE, about="temperature", field="temperature"),
     _Rule("row", _BAD_REQUEST, wording=f"{_TOO_LONG}|moderat|flagged|content.filter"),

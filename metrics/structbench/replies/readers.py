@@ -103,6 +103,9 @@ def _all_predictions(path: Readable, choice: ColumnChoice) -> Iterator[Predictio
         except (LookupError, TypeError, AttributeError) as error:
             problem = f"it lacks {error}" if isinstance(error, KeyError) else "a field has an unexpected type"
             raise InputError(f"{path}, {place}: the record is malformed, as {problem}; fix or remove it") from None
+    for turns in (turns for turns in conversations.values() if turns[-1].reply.error and len(turns) > 1):
+        problem = "the request for a repair failed, so the reply before it is scored"
+        reading.problems.notice(problem, str(turns[-1].place), "Resume the run to ask again")
     reading.problems.log_notices()
     yield from (_last_turn(turns, most) for turns in conversations.values())
 

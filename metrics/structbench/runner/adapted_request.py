@@ -6,10 +6,19 @@ from ..providers.adapting import with_instruction
 from ..providers.completion import Body
 from ..providers.table import PROVIDERS
 from ..scoring.core.reply import Reply
+from ..scoring.core.rows import Row
+from ..scoring.core.values import Json
+from ..scoring.schema.keywords import MARK
 from ..scoring.tasks.table import has_tools
 from .dialects.adapt import for_answer, for_answer_tool, for_tool
 from .dialects.adapted import Adapted
+from .dialects.zones import with_optional_zones
 from .requests import Request
+
+
+def _own_schema(row: Row) -> Json:
+    schema: Json = json.loads(row["schema"])
+    return with_optional_zones(schema, row["gold"]) if MARK in row["schema"] else schema
 
 
 class AdaptedRequest:
@@ -22,7 +31,7 @@ class AdaptedRequest:
         self.answer: Adapted | None = None
         self._tools: dict[str, Adapted] = {}
         if "json_schema" in ours.get("response_format", ()):
-            self.answer = for_answer(json.loads(row["schema"]), settings.constrained_mode, restorable)
+            self.answer = for_answer(_own_schema(row), settings.constrained_mode, restorable)
             self._constrain(self.answer)
         elif "tools" in ours:
             api = PROVIDERS[settings.provider]
@@ -31,7 +40,7 @@ class AdaptedRequest:
                 functions = (tool["function"] for tool in ours["tools"])
                 self._tools = {one["name"]: for_tool(one["parameters"], dialect, restorable) for one in functions}
             else:
-                self.answer = for_answer_tool(json.loads(row["schema"]), dialect, restorable)
+                self.answer = for_answer_tool(_own_schema(row), dialect, restorable)
             self.body["tools"] = [tool | {"function": self._function(tool["function"])} for tool in ours["tools"]]
 
     def _constrain(self, answer: Adapted) -> None:

@@ -20,7 +20,7 @@ from ..files.records import Record
 from ..providers.adapting import adapted
 from ..providers.completion import Body, Completion
 from ..providers.endpoint import Endpoint
-from ..providers.faults import ApiError
+from ..providers.faults import ApiError, part_types
 from ..providers.function import Caller
 from ..results.prices import Prices
 from . import delivery
@@ -110,7 +110,8 @@ class Conversations:
         try:
             self._save(job, *ask(job[0], body))
         except ApiError as error:
-            if error.blame == "maybe schema" and job[0].constrained:
+            # With a document in the request, that is as likely a cause.
+            if error.blame == "maybe schema" and job[0].constrained and part_types(body["messages"]) <= {"text"}:
                 if self._taken is None:
                     self._in_doubt.append((job, error))
                     return False

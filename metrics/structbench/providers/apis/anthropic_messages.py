@@ -36,7 +36,9 @@ def _blocks(said: Said) -> list[Body]:
     blocks = list(map(_block, said.pieces))
     if said.result_of:
         blocks = [{"type": "tool_result", "tool_use_id": said.result_of.id, "content": _plain(blocks) or ""}]
-    blocks += [{"type": "tool_use", "id": one.id, "name": one.name, "input": arguments_of(one)} for one in said.calls]
+    blocks += [
+        {"type": "tool_use", "id": one.id, "name": one.name, "input": arguments_of(one.arguments)} for one in said.calls
+    ]
     return [*blocks[:-1], _cached(blocks[-1], said.given)]
 
 
@@ -49,7 +51,7 @@ def _translated(body: Body) -> Body:
     request = ChatRequest(body)
     if request.wants_json and not request.form:
         raise InputError(f"{_MAKER}'s API has no mode for JSON without a schema; use --constrained alone")
-    turns = ((role, [block for said in run for block in _blocks(said)]) for role, run in request.turns())
+    turns = ((role, [block for said in run for block in _blocks(said)]) for role, run in request.turns(_MAKER))
     form = {"type": "json_schema", "schema": request.form.get("schema")}
     sent = {
         "model": request.model,
@@ -117,4 +119,5 @@ ANTHROPIC = Api(
     dialect="anthropic",
     # 5 MB in base64.
     most_picture_bytes=3_750_000,
+    longest_picture_side=8_000,
 )

@@ -42,9 +42,11 @@ class Api:
     # The form in which it takes schemas, and whether it takes PDFs. None is for an API that differs by server.
     dialect: str | None
     takes_pdfs: bool | None = True
-    # The types of picture that it refuses, and the size of the largest file that it takes.
+    # The types of picture that it refuses, and the largest that it takes, in bytes and in pixels.
     refused_pictures: Collection[str] = ()
     most_picture_bytes: float = math.inf
+    longest_picture_side: float = math.inf
 
-    def takes_picture(self, media_type: str, size: int) -> bool:
-        return media_type not in self.refused_pictures and size <= self.most_picture_bytes
+    def takes_picture(self, media_type: str, size: int, side: int) -> bool:
+        fits = size <= self.most_picture_bytes and side <= self.longest_picture_side
+        return fits and media_type not in self.refused_pictures

@@ -1,5 +1,7 @@
 """Reads a request for chat completions, for the APIs that need it in another form."""
 
+import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -98,10 +100,15 @@ def _read(messages: list[Body]) -> Iterator[Said]:
         yield Said(role=role, pieces=pieces, calls=calls, result_of=result_of, given=message)
 
 
-def arguments_of(call: ToolCall) -> Body:
+def arguments_of(text: str) -> Body:
     """For APIs that take only an object."""
-    arguments = parsed(call.arguments or "{}")
-    return arguments if isinstance(arguments, dict) else {"arguments": call.arguments}
+    arguments = parsed(text or "{}")
+    return arguments if isinstance(arguments, dict) else {"arguments": text}
+
+
+def arguments_text(arguments: str) -> str:
+    """vLLM and llama.cpp refuse an earlier call whose arguments they cannot parse."""
+    return arguments if isinstance(parsed(arguments), dict) else json.dumps(arguments_of(arguments))
 
 
 def merged(ours: Body, theirs: Body) -> Body:
@@ -135,7 +142,10 @@ class ChatRequest:
             raise InputError(f"a system message has a picture or a file, and {maker}'s API takes only text there")
         return given
 
-    def turns(self) -> Iterator[tuple[str, list[Said]]]:
-        """The other messages, with those of one side together. A tool's result is on the user's side."""
-        others = (said for said in self.messages if said.role not in _INSTRUCTING)
-        return ((role, list(run)) for role, run in groupby(others, lambda said: said.role))
+    def turns(self, maker: str) -> Iterator[tuple[str, list[Said]]]:
+        """The other messages, with those of one side together. Results are the user's, and follow their calls' order."""
+        if not (others := [said for said in self.messages if said.role not in _INSTRUCTING]):
+            raise InputError(f"it has only a system message, and {maker}'s API needs one of the user")
+        places = {call: place for said in others for place, call in enumerate(said.calls)}
+        for role, run in groupby(others, lambda said: said.role):
+            yield role, sorted(run, key=lambda said: places[said.result_of] if said.result_of else math.inf)

@@ -35,7 +35,9 @@ def _parts(said: Said, own_ids: Collection[str]) -> list[Body]:
             {"id": call.id} if call.id in own_ids else {}
         )
         return [{"functionResponse": result}, *(_part(piece) for piece in said.pieces if piece.kind != "text")]
-    calls: list[Body] = [{"functionCall": {"name": one.name, "args": arguments_of(one)}} for one in said.calls]
+    calls: list[Body] = [
+        {"functionCall": {"name": one.name, "args": arguments_of(one.arguments)}} for one in said.calls
+    ]
     return [*map(_part, said.pieces), *(first | {"thoughtSignature": _MADE_UP} for first in calls[:1]), *calls[1:]]
 
 
@@ -68,7 +70,7 @@ def _translated(body: Body) -> Body:
         "systemInstruction": {"parts": system} if system else None,
         "contents": [
             {"role": "user" if role == "user" else "model", "parts": [p for said in run for p in _parts(said, own_ids)]}
-            for role, run in request.turns()
+            for role, run in request.turns(_MAKER)
         ],
         "generationConfig": {name: value for name, value in generation.items() if value is not None},
         "tools": [{"functionDeclarations": list(map(_declaration, request.functions))}] if request.functions else None,

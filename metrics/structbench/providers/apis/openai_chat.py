@@ -6,20 +6,18 @@ from ...scoring.parse.calls import sent_name
 from ...scoring.parse.lookup import fields, first_of
 from ...scoring.parse.messages import read_call
 from ..completion import SEND_BACK, Body
-from ..faults import parsed
 from ..wire import Wire
 from .api import Api, Send, objects_in
-from .chat_request import arguments_of
+from .chat_request import arguments_text
 
 # Beside a call, DeepSeek and OpenRouter demand these back. Gemini keeps its signature in the call's `extra_content`.
 _REASONING = ("reasoning_content", "reasoning_details")
 
 
 def _earlier(call: Body) -> Body:
-    """By the name that its tool is offered under. vLLM and llama.cpp refuse arguments that they cannot parse."""
+    """By the name that its tool is offered under."""
     made = read_call(call)
-    arguments = made.arguments if isinstance(parsed(made.arguments), dict) else json.dumps(arguments_of(made))
-    return call | {"function": {"name": sent_name(made.name), "arguments": arguments}}
+    return call | {"function": {"name": sent_name(made.name), "arguments": arguments_text(made.arguments)}}
 
 
 def _message(message: Body) -> Body:
@@ -31,6 +29,9 @@ def _message(message: Body) -> Body:
 
 def _translated(body: Body) -> Body:
     sent = body | {"messages": list(map(_message, body["messages"]))}
+    if sent.get("max_completion_tokens"):
+        # OpenAI refuses a limit under both its names.
+        sent.pop("max_tokens", None)
     return {name: value for name, value in sent.items() if value is not None}
 
 

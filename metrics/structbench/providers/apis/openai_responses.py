@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..completion import Body
 from .api import objects_in
-from .chat_request import ChatRequest, Piece, Said, merged
+from .chat_request import ChatRequest, Piece, Said, arguments_text, merged
 from .openai_chat import OPENAI_CHAT, poster
 
 
@@ -31,12 +31,16 @@ def _items(said: Said) -> Iterator[Body]:
             yield {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
 
 
+def _readable(item: Body) -> Body:
+    return item | {"arguments": arguments_text(item["arguments"])} if item.get("type") == "function_call" else item
+
+
 def _translated(body: Body) -> Body:
     request = ChatRequest(body)
     form = {"type": "json_schema", **request.form} if request.form else {"type": "json_object"}
     sent = {
         "model": request.model,
-        "input": [item for said in request.messages for item in _items(said)],
+        "input": [_readable(item) for said in request.messages for item in _items(said)],
         "temperature": request.temperature,
         "max_output_tokens": request.max_tokens,
         "text": {"format": form} if request.wants_json else None,

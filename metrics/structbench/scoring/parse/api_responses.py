@@ -115,7 +115,8 @@ def _is_run(body: Fields) -> bool:
 def _of_candidate(candidate: Fields, history: object = None) -> Reply:
     reply = ended(of_chat([*records(history), fields(candidate.get("content"))]), finish_in(candidate))
     # `OTHER` names no cause, so it is the provider's doing only where nothing came.
-    return ended(reply, "error") if reply.finish == "other" and not (reply.text or reply.calls) else reply
+    is_withheld = reply.finish == "other" and not (reply.text or reply.calls)
+    return reply._replace(error="the server gave no reply (finish_reason OTHER)") if is_withheld else reply
 
 
 def _of_gemini(body: Fields) -> list[Reply]:

@@ -223,7 +223,7 @@ def read_response(body: object) -> list[Reply]:
             return replies
     if (record := fields(body)).get("error") or record.get("message"):
         return of_error(record)
-    return [Reply(error=f"the reply is not a chat completion: {clip(str(body), 200)}")]
+    return [Reply(error=f"the response holds no reply of a model: {clip(str(body), 200)}")]
 
 
 def as_message(reply: Reply) -> dict[str, Any]:
