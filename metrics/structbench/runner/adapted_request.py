@@ -4,12 +4,13 @@ import json
 
 from ..providers.adapting import with_instruction
 from ..providers.completion import Body
+from ..providers.faults import parsed
 from ..providers.table import PROVIDERS
 from ..scoring.core.reply import Reply
 from ..scoring.core.rows import Row
 from ..scoring.core.values import Json
 from ..scoring.schema.keywords import MARK
-from ..scoring.tasks.table import has_tools
+from ..scoring.tasks.table import has_tools, right_answer
 from .dialects.adapt import for_answer, for_answer_tool, for_tool
 from .dialects.adapted import Adapted
 from .dialects.zones import with_optional_zones
@@ -18,7 +19,8 @@ from .requests import Request
 
 def _own_schema(row: Row) -> Json:
     schema: Json = json.loads(row["schema"])
-    return with_optional_zones(schema, row["gold"]) if MARK in row["schema"] else schema
+    has_times = MARK in row["schema"] and 'time"' in row["schema"]
+    return with_optional_zones(schema, parsed(right_answer(row) or "")) if has_times else schema
 
 
 class AdaptedRequest:
