@@ -34,7 +34,7 @@ def test_a_classs_times_can_be_written_as_gold_has_them(trial, zone):
         (1, "ok")
     ]
     (asked,) = trial.api.asked
-    jsonschema.validate(gold, asked.schema, format_checker=jsonschema.FormatChecker())
+    jsonschema.validate(gold, asked.schema, format_checker=jsonschema.Draft202012Validator.FORMAT_CHECKER)
     assert asked.schema["properties"]["start"].get("format") == ("date-time" if zone else None)
 
 
