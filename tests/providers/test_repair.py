@@ -74,6 +74,13 @@ def test_llama_cpp_s_responses_are_known_to_be_cut_off_and_are_repaired(trial_of
     assert trial.scores() == [(0, "truncated")] and trial.scores(repair=1) == [(1, "ok")], trial.api.refused
 
 
+def test_broken_arguments_come_back_to_the_responses_api_as_json(trial_of):
+    trial = trial_of(LlamaCppResponses)
+    trial.api.says(Said(ending="malformed"), RIGHT_CALL)
+    assert trial.scores(tools="answer", repair=1) == [(1, "ok")], trial.api.refused
+    assert isinstance(trial.api.asked[1].turns[1].calls[0].arguments, dict)
+
+
 def test_broken_arguments_come_back_as_json(trial_of):
     trial = trial_of(LlamaCppChat)
     trial.api.reply = lambda asked: (
