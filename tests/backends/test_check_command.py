@@ -167,3 +167,31 @@ def test_no_heavy_library_is_imported():
     code = "import sys, structbench; structbench.check('review.json', 'outlines'); print(*sys.modules)"
     loaded = spawn(sys.executable, "-c", code).out.split()
     assert loaded and {"pandas", "datasets", "torch", "numpy", "outlines_core"}.isdisjoint(loaded)
+
+
+def test_classes_that_only_use_each_other_are_checked(folder):
+    pair = 'class Author(BaseModel):\n    books: list["Book"]\nclass Book(BaseModel):\n    author: Author | None\n'
+    (folder / "library.py").write_text(MODELS + pair)
+    assert names(check("library.py", "--json")) == [
+        f"library.py:{name}" for name in ("Author", "Book", "Order", "Refund")
+    ]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"response_format": {"type": "json_schema", "json_schema": {"name": "review", "schema": REVIEW}}},
+        {"text": {"format": {"type": "json_schema", "name": "review", "schema": REVIEW}}},
+        {"output_config": {"format": {"type": "json_schema", "schema": REVIEW}}},
+        {"generationConfig": {"responseJsonSchema": REVIEW}},
+    ],
+    ids=lambda form: next(iter(form)),
+)
+def test_a_request_gives_its_answer_and_each_of_its_tools(folder, form):
+    rate = {"name": "rate", "parameters": REVIEW}
+    tools = [rate, rate, {"type": "function", "function": {"name": "now"}}, {"type": "web_search"}]
+    (folder / "request.json").write_text(json.dumps({"model": "m", "tools": tools} | form))
+    done = check("request.json", "--json")
+    assert done.status == 1 and names(done) == ["request.json", "request.json: rate", "request.json: rate (2)"]
+    assert all(found["leaks"] for found in json.loads(done.out))
+    assert "now is passed over" in done.err and "web_search is passed over" in done.err

@@ -48,7 +48,7 @@ def check(
                 "%s is not tested, since no valid answer to it was found; give one as an example.", subject.name
             )
     if reading.problems or not results:
-        error = PartlyChecked(*reading.problems or ["name at least one schema"])
+        error = PartlyChecked(*reading.problems or ["name at least one schema, or a tool that has parameters"])
         error.results = results
         raise error
     return results

@@ -10,17 +10,19 @@ from pathlib import Path
 
 from ..data.rows import to_json
 from ..data.schemas import constrains_nothing, for_model, is_name, named_schemas, schema_text, usable_text
-from ..data.tools import listed_tools, tool_definitions
+from ..data.tools import is_built_in, listed_tools, tool_definitions
 from ..errors import InputError
 from ..files.json_values import json_values
 from ..files.paths import as_paths, input_files
 from ..files.text import open_text
+from ..providers.faults import parsed
 from ..scoring.core.limits import Limit
 from ..scoring.core.objects import json_text
 from ..scoring.core.result import BadTask, Failure
 from ..scoring.core.values import Json
 from ..scoring.core.wording import some
 from ..scoring.parse.json_text import parse_strict
+from ..scoring.parse.lookup import fields
 from ..scoring.schema.view import view_of
 from .probes.generate import probes
 from .trial import Subject
@@ -74,12 +76,27 @@ class Reading:
 
     def _add_given(self, name: str, given: object, before_tool: str) -> None:
         with self._noting(name):
-            if not (tools := listed_tools(given)):
+            tools = listed_tools(given)
+            # A request may hold the schema of its answer beside its tools.
+            if not tools or (
+                "tools" in fields(parsed(given) if isinstance(given, str) else given) and not _is_data(given)
+            ):
                 self.subjects += probed(name, usable_text(given) or "null", self.examples)
             for tool in tools:
                 with self._noting(name):
-                    for one in tool_definitions(tool):
-                        self._add_given(before_tool + one["name"], one["parameters"], "")
+                    self._add_tool(tool, before_tool)
+
+    def _add_tool(self, tool: object, before: str) -> None:
+        if is_built_in(tool):
+            log.info("%s%s is passed over, since it is the provider's own tool.", before, fields(tool)["type"])
+            return
+        (one,) = tool_definitions(tool)
+        name, view = before + one["name"], view_of(one["parameters"])
+        if one["parameters"].get("properties") == {} and not view.keys and not view.member("").schemas:
+            log.info("%s is passed over, since it has no parameters.", name)
+        else:
+            repeats = sum(subject.name.partition(" (")[0] == name for subject in self.subjects)
+            self._add_given(f"{name} ({repeats + 1})" if repeats else name, one["parameters"], "")
 
     def _add_folder(self, folder: Path) -> None:
         files = [file for file in sorted(folder.rglob("*")) if not file.is_dir()]
@@ -95,7 +112,7 @@ class Reading:
         if len(others) == len(shown):
             self.problems.append(f"{folder} holds no schema in a JSON or YAML file; name a Python file by itself")
         elif others:
-            log.info("Passed over in %s, since they are no JSON or YAML schemas: %s.", folder, some(others))
+            log.info("Passed over in %s, since they are no JSON or YAML schemas: %s.", folder, some(others, 50))
 
 
 def _is_data(given: object) -> bool:

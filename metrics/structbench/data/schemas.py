@@ -30,7 +30,8 @@ from .ignored import CONSTRAINTS
 from .importing import imported, split_name
 from .rows import to_json
 
-_WRAPPERS = "response_format format json_schema function schema parameters input_schema inputSchema".split()
+_WRAPPERS = """response_format text output_config generationConfig responseJsonSchema format json_schema function schema
+    parameters input_schema inputSchema""".split()
 # A wrapper has a `type` or a `format` of its own, but none of these.
 ONLY_IN_SCHEMAS = (CONSTRAINTS - {"type", "format"}) | {"$ref", "allOf", "anyOf", "oneOf"}
 
@@ -190,14 +191,14 @@ def _uses(user: type, used: type) -> bool:
 
 
 def _root_classes(file: str, module: Mapping[str, object]) -> dict[str, object]:
-    """The models, dataclasses and TypedDicts of a file that no other there uses."""
+    """The models, dataclasses and TypedDicts of a file that no other there uses, unless they use that one in turn."""
     signs = ("model_json_schema", "__dataclass_fields__", "__required_keys__")
     defined = {
         one: name
         for name, one in reversed(list(module.items()))
         if isinstance(one, type) and one.__module__ == module["__name__"] and any(hasattr(one, sign) for sign in signs)
     }
-    unused = [one for one in defined if not any(_uses(other, one) for other in defined if other is not one)]
+    unused = [one for one in defined if all(_uses(one, other) for other in defined if _uses(other, one))]
     if not defined:
         raise ValueError(f"it defines no Pydantic model, dataclass or TypedDict; name the schema as {file}:NAME")
     return {f"{file}:{defined[one]}": one for one in sorted(unused or defined, key=defined.__getitem__)}

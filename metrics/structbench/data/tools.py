@@ -99,6 +99,12 @@ def listed_tools(given: object) -> list[object]:
     return items if any(map(is_tool, items)) else []
 
 
+def is_built_in(tool: object) -> bool:
+    """Whether it is one that the provider runs itself, such as a web search, and so has no parameters of the user's."""
+    outer = fields(tool)
+    return word(outer, "type") not in (None, "function", "custom") and pick(outer, *_PARAMETERS) is None
+
+
 def expected_calls(gold: object) -> list[Tool]:
     calls = []
     for given in _listed(gold, "expected calls"):
