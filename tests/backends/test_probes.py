@@ -39,6 +39,10 @@ VALID = [
     (INTEGER | {"minimum": 1, "maximum": 5}, ["1", "5"]),
     (INTEGER | {"exclusiveMinimum": 1, "exclusiveMaximum": 5}, ["2", "4"]),
     ({"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}, ["0.01", "0.5", "0.99"]),
+    ({"type": "number", "minimum": -12.25, "maximum": 99.99}, ["-1", "-12", "-12.2", "9", "99", "99.9"]),
+    ({"oneOf": [INTEGER, {"type": "number"}]}, ["0.5"]),
+    ({"type": "number", "maximum": -3, "not": INTEGER}, ["-3.5"]),
+    ({"type": ["integer", "null"], "minimum": 1, "multipleOf": 1.5}, ["3"]),
     (INTEGER | {"minimum": 10, "multipleOf": 7}, ["14", "21"]),
     (TEXT, ['""', '"é日本😀"', r'"a\"b"', r'"a\\b"', r'"a\nb"']),
     (TEXT | {"minLength": 2, "maxLength": 3}, ['"aa"', '"aaa"', '"ééé"']),
@@ -66,6 +70,7 @@ VALID = [
 ]
 INVALID = [
     (INTEGER, "0.5", (), "type"),
+    (INTEGER, "-0.5", (), "type"),
     (record(a=TEXT), '{"a": null}', ("a",), "type"),
     ({"enum": ["a.b", "c"]}, '"axb"', (), "enum"),
     ({"const": 3}, "4", (), "const"),

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from ..scoring.core.values import Path
+from ..scoring.core.values import Json, Path, equal
 
 
 class Answer(NamedTuple):
@@ -178,13 +178,16 @@ def adapter(dialect: str) -> Compiler:
             raise ValueError(adapted.why_not)
         own, theirs = strict_schema(schema), strict_schema(json.dumps(adapted.schema))
 
+        def broken(value: Json) -> set[object]:
+            return set() if own.accepts(value, json.dumps(value)) else {one.identity for one in own.breaches(value)}
+
         def ask(text: str, locate: bool) -> Answer:
             sent = adapted.as_sent(value := json.loads(text))
             if violation := theirs.violation(sent, reply := json.dumps(sent)):
                 return Answer(False, violation.path[int(adapted.is_boxed) :])
-            # A null that stands for a member left out is taken away again, so it leaks nothing.
-            restored = adapted.restored(reply)
-            return Answer(own.accepts(json.loads(restored), restored) == own.accepts(value, text))
+            # A null that stands for a member left out is taken away again, and with it whatever it breaks.
+            restored = json.loads(adapted.restored(reply))
+            return Answer(equal(restored, value) or broken(restored) == broken(value))
 
         return ask
 

@@ -1,8 +1,10 @@
 """Asks a backend about one value in each of its spellings, since key order and spacing are no findings."""
 
 import json
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..scoring.core.values import Json, Path
@@ -47,6 +49,14 @@ def _pieces(value: Json, path: Path = ()) -> Iterator[_Piece]:
         yield _Piece(_written(value), path)
 
 
+def _is_unfinished(ask: Ask, pieces: list[_Piece]) -> bool:
+    """A number has no mark at its end, so a backend that wants more digits stops at whatever follows."""
+    if not pieces[-1].text[-1:].isdigit():
+        return False
+    text = b"".join(piece.text for piece in pieces)
+    return all(ask(text.decode() + mark, True).stop == len(text) for mark in ",}]")
+
+
 def _tightly(ask: Ask, text: str) -> tuple[int, Verdict]:
     """How far the backend gets in the value, and its verdict."""
     pieces = list(_pieces(json.loads(text)))
@@ -55,8 +65,10 @@ def _tightly(ask: Ask, text: str) -> tuple[int, Verdict]:
         # An adapter may stop at a member that only the schema which it sends has.
         above = (piece.path for piece in pieces if stop is not None and piece.path == stop[: len(piece.path)])
         return 0, Verdict(text, writable, max(above, key=len, default=None), error=error)
-    left = stop
-    piece = next((piece for piece in pieces if (left := left - len(piece.text)) < 0), pieces[-1])
+    ends = list(accumulate(len(piece.text) for piece in pieces))
+    piece = pieces[min(bisect(ends, stop), len(pieces) - 1)]
+    if stop in ends[:-1] and _is_unfinished(ask, before := pieces[: ends.index(stop) + 1]):
+        piece = before[-1]
     return stop, Verdict(text, writable, piece.path, piece.is_key, error)
 
 

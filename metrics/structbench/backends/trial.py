@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import reduce
 
 from ..scoring.core.values import ABSENT, Path, json_type
@@ -43,11 +44,19 @@ def _place(view: Place, path: Path) -> tuple[Place, Path]:
 
 
 def _keyword(place: Place, probe: Probe, path: Path) -> str:
-    """The keyword to blame where a backend stops. The probe's own comes first, if it varies that place."""
-    kind = json_type(reduce(lambda value, step: value[step], path, json.loads(probe.text)))
+    """The keyword to blame where a backend stops. For a number in a range, that is the nearest bound.
+
+    Otherwise the probe's own comes first, if it varies that place.
+    """
+    kind = json_type(value := reduce(lambda above, step: above[step], path, json.loads(probe.text)))
     inner = {"object": "properties additionalProperties", "array": "items"}.get(kind, "")
     suspects = f"const enum {_SUSPECTS.get(kind, '')} allOf oneOf anyOf not if {inner}".split()
     present = [keyword for keyword in suspects if place.first(keyword) is not ABSENT]
+    bounds = {
+        name: bound for name in present if name.endswith("imum") and type(bound := place.first(name)) in (int, float)
+    }
+    if kind == "number" and present and present[0] in bounds:
+        return min(bounds, key=lambda name: abs(Decimal(str(bounds[name])) - Decimal(value)))
     return probe.keyword if probe.path == path and probe.keyword in present else next(iter(present), "type")
 
 
@@ -59,7 +68,7 @@ def _record(found: Checked, view: Place, wrong: list[tuple[Probe, Verdict]]) -> 
         place, general = _place(view, holder := path[:-1] if verdict.at_key else path)
         keyword = probe.keyword if verdict.path is None else _keyword(place, probe, holder)
         if probe.valid and probe.undeclared:
-            extra = (one.path for one in undeclared_keys(view, json.loads(probe.text)))
+            extra = (one.path for one in undeclared_keys(view, json.loads(probe.text), or_none=True))
             if verdict.at_key or any(key[: len(path)] == path[: len(key)] for key in extra):
                 kind, keyword = "undeclared", "additionalProperties"
         if (cause := (kind, general, verdict.at_key if probe.valid else keyword)) not in causes:

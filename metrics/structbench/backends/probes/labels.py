@@ -87,7 +87,7 @@ class Labeller:
                 valid=is_valid,
                 path=about.path,
                 keyword=about.keyword,
-                undeclared=any(undeclared_keys(self._view, value)),
+                undeclared=any(undeclared_keys(self._view, value, or_none=True)),
                 reordered=tuple(reordered),
             )
         return self.probes[text]

@@ -10,7 +10,7 @@ from ...scoring.core.values import Json, json_type
 from ...scoring.schema.filler import Filler, needed_with
 from ...scoring.schema.merged import Merged
 from ...scoring.schema.pattern_example import LONGEST_TEXT, example
-from ...scoring.schema.scalars import MOST_VALUES, SPELLINGS, count_of, exact, plain, step_of, texts
+from ...scoring.schema.scalars import MOST_VALUES, SPELLINGS, count_of, exact, plain, step_of, takes_fractions, texts
 from ...scoring.schema.subschema import Subschema
 from .disputes import MISSPELLINGS
 
@@ -40,7 +40,7 @@ def _types(at: Setting) -> Iterator[Json]:
     kind = json_type(at.base)
     others = [values[0] for name, values in _ORDINARY.items() if name != kind]
     if at.node.types:
-        yield from others[:2] if at.is_routine else [*others, 0.5, "1"]
+        yield from others[:2] if at.is_routine else [*others, 0.5, -0.5, "1"]
     is_narrow = at.node.options or at.node.keywords & {"pattern", "format", "properties", "items", "prefixItems"}
     if kind == "boolean" or not (at.is_routine or is_narrow):
         yield from _ORDINARY[kind]
@@ -60,12 +60,16 @@ def _options(at: Setting) -> Iterator[Json]:
 
 
 def _around_bound(keyword: str, at: Setting) -> Iterator[Json]:
-    """The bound, its neighbours, and numbers with other digits, since decoders spell a range out digit by digit."""
+    """The bound, its neighbours, its first digits and other digits, since decoders spell a range out digit by digit."""
     if (bound := exact(at.node, keyword)) is not None:
         step, outward = step_of(at.node), 1 if keyword.endswith("aximum") else -1
         yield from (plain((bound // step + outward * steps) * step) for steps in (1, 0, -1, 10, -10, 1000, -1000))
-        if at.node.types != ["integer"] and "multipleOf" not in at.node.keywords and abs(bound) < 10**9:
+        digits = str(plain(bound))
+        yield from (plain(Fraction(digits[:end])) for end in range(1, len(digits)) if digits[end - 1].isdigit())
+        if takes_fractions(at.node) and abs(bound) < 10**9:
             yield from (plain(bound + Fraction(hundredths, 100)) for hundredths in (0, -1, 1, -50, 50))
+            # Some allow only a few decimals in a range.
+            yield plain(bound - outward * Fraction("0.1234567"))
 
 
 def _multiples(at: Setting) -> Iterator[Json]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..core.findings import Finding, breach
 from ..core.values import Json, Path, json_type
+from .subschema import Subschema
 from .view import Place
 
 
@@ -14,20 +15,28 @@ def _declares(place: Place, key: str) -> bool:
     )
 
 
-def undeclared_keys(place: Place, value: Json, path: Path = ()) -> Iterator[Finding]:
-    """The keys that the schema does not declare, in the objects for which it declares any."""
+def _lists_keys(part: Subschema, or_none: bool) -> bool:
+    is_empty = "properties" in part.keywords and "additionalProperties" not in part.keywords
+    return bool(part.properties or part.patterns or (or_none and is_empty))
+
+
+def undeclared_keys(place: Place, value: Json, path: Path = (), *, or_none: bool = False) -> Iterator[Finding]:
+    """The keys that the schema does not declare, in the objects for which it declares any.
+
+    With `or_none`, also in those that have an empty `properties` and say nothing of other keys.
+    """
     if isinstance(value, list):
         for index, child in enumerate(value):
             if isinstance(child, (dict, list)):
-                yield from undeclared_keys(place.item(index), child, (*path, index))
+                yield from undeclared_keys(place.item(index), child, (*path, index), or_none=or_none)
     elif isinstance(value, dict):
         unlisted = value.keys() - place.keys
-        declares_keys = unlisted and any(part.properties or part.patterns for part in place.parts)
+        declares_keys = unlisted and any(_lists_keys(part, or_none) for part in place.parts)
         for key, child in value.items():
             if declares_keys and key in unlisted and not _declares(place, key):
                 yield breach((*path, key), "the schema does not declare this key", child)
             elif isinstance(child, (dict, list)):
-                yield from undeclared_keys(place.member(key), child, (*path, key))
+                yield from undeclared_keys(place.member(key), child, (*path, key), or_none=or_none)
 
 
 def not_an_object(answer: Json) -> Finding | None:

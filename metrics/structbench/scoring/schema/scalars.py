@@ -59,10 +59,15 @@ def plain(number: Fraction) -> float:
     return int(number) if number.denominator == 1 else float(number)
 
 
+def takes_fractions(node: Merged) -> bool:
+    """Whether any number within its bounds will do."""
+    return "multipleOf" not in node.keywords and ("number" in node.types or "integer" not in node.types)
+
+
 def step_of(node: Merged) -> Fraction:
     """The distance between two neighbouring numbers that are allowed, or 1 if there is no least one."""
     step = abs(exact(node, "multipleOf") or Fraction(1))
-    return Fraction(step.numerator) if node.types == ["integer"] else step
+    return Fraction(step.numerator) if "integer" in node.types and "number" not in node.types else step
 
 
 def numbers(node: Merged) -> Iterator[float]:
@@ -74,6 +79,7 @@ def numbers(node: Merged) -> Iterator[float]:
     start = min([max([Fraction(0), *lows]), *highs]) // step
     for distance in range(MOST_VALUES):
         near = [(start + offset) * step for offset in (distance, -1 - distance)]
+        near += [start + Fraction(1, 2), start - Fraction(1, 2)] if distance == 1 and takes_fractions(node) else []
         allowed = [one for one in near if max([one, *lows]) == one == min([one, *highs]) and one not in barred]
         if distance > 1 and not allowed:
             break
