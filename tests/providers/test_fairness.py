@@ -15,7 +15,7 @@ from tests.support.strict_apis.chat import ChatApi
 from tests.support.strict_apis.face import Said
 from tests.support.strict_apis.gemini import GeminiApi
 from tests.support.strict_apis.messages import MessagesApi
-from tests.support.strict_apis.trial import PET, REX, RIGHT, pets
+from tests.support.strict_apis.trial import PET, REX, RIGHT, RIGHT_CALL, pets
 
 
 @pytest.mark.parametrize("zone", ["", "Z", "+02:00"])
@@ -93,3 +93,51 @@ def test_a_failed_repair_raises_no_score_and_is_named(trial):
     assert "the request for a repair failed" in run("score", trial.out).err
     trial.api.says(RIGHT)
     assert trial.scores(repair=1) == [(1, "ok")] and "repair failed" not in run("score", trial.out).err
+
+
+def test_published_rules_score_the_answer_in_a_call(trial):
+    trial.api.says(Said("Here it is.", calls=RIGHT_CALL.calls))
+    task = {"id": "a", "prompt": "Name a pet.", "schema": PET, "task_type": "jsonschema"}
+    assert trial.scores([task], tools="answer", rules="both") == [(1, "ok")] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '```json\n{"value": [1]}\n```',
+        '<think>Not {"value": [2]}.</think>{"value": [1]}',
+        '<tool_call>\n{"name": "answer", "arguments": {"value": [1]}}\n</tool_call>',
+        "[1]",
+    ],
+)
+def test_the_box_comes_off_an_answer_in_text(trial_of, text):
+    trial = trial_of(ChatApi)
+    trial.api.says(Said(text))
+    task = structbench.task("Count to one.", {"type": "array", "items": {"type": "integer"}}, [1])
+    assert trial.scores([task], tools="answer") == [(1, "ok")]
+
+
+@pytest.mark.parametrize(
+    ("rule", "stored"),
+    [
+        ({"dependentRequired": {"card": ["name"]}, "maxProperties": 1}, {"legs": 4}),
+        ({"oneOf": [{"required": ["card"]}, {"required": ["legs"]}]}, {"legs": 4}),
+        ({}, {"legs": 4, "card": None}),
+    ],
+)
+def test_a_null_that_openai_demands_goes_where_it_breaks_the_schema(trial_of, rule, stored):
+    members = PET["properties"] | {"card": {"type": ["string", "null"]}}
+    trial = trial_of(ChatApi)
+    trial.api.says(Said('{"name": null, "legs": 4, "card": null}'))
+    task = structbench.task("How many legs?", {"type": "object", "properties": members} | rule, {"legs": 4})
+    assert trial.scores([task], constrained_mode="openai-strict") == [(1, "ok")]
+    assert json.loads(trial.lines()[0]["prediction"]) == stored
+
+
+@pytest.mark.parametrize(
+    ("secret", "name"), [("2025-03-05T10:00:00Z", "2025-03-05T10:30:00Z"), ("sk-" + "1" * 48, "4111111111111111")]
+)
+def test_an_answer_that_is_like_a_header_is_not_hidden(trial_of, secret, name):
+    trial, gold = trial_of(ChatApi), REX | {"name": name}
+    trial.api.says(Said(json.dumps(gold)))
+    assert trial.scores(pets(gold=gold), header={"X-Run": secret}) == [(1, "ok")]

@@ -125,7 +125,7 @@ class Endpoint:
             status, text, wait = refused.status, refused.text, refused.wait
         except ValueError as error:
             raise ApiError(f"the request cannot be written: {error}", "row") from None
-        text = self._secrets.out_of_reply(_respelt(text), body)
+        text = self._secrets.out_of_reply(as_given := _respelt(text), body)
         content = parsed(text)
         reply, record = read_response(content)[0], fields(content)
         is_refusal = status != 200 or (record.get("error") and not record.get("choices"))
@@ -138,6 +138,10 @@ class Endpoint:
             # The reader cuts what it quotes, so it must not see a secret.
             cause = read_response(parsed(self._secrets.out_of_error(text)))[0].error or "the response cannot be read"
             raise ApiError(cause, "row" if reply.finish == "content_filter" else "retry", usage=reply.usage)
+        if text != as_given:
+            self.warn_once(
+                "A reply holds part of the key or of a header's value, which is stored and scored as [hidden]."
+            )
         reply = reply._replace(finish="length") if self.api.is_cut_off(request, reply) else reply
         usage = reply.usage._replace(latency=round(time.monotonic() - start, 4))
         model = word(record, "model", "model_version")

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import InputError
 from ..scoring.core.reply import NO_USAGE, Usage
+from ..scoring.core.values import Json
 from ..scoring.core.wording import clip
 from ..scoring.parse.lookup import fields, records, word
 from .completion import Body
@@ -66,8 +67,9 @@ _KEY = f"check the API key{_WHERE}"
 _CREDIT = f"the account has no credit or quota; add some, and run the same command to go on{_WHERE}"
 _MODEL = "check the model's name and the base URL, which {ending}"
 _URL = "check the base URL, which {ending}"
-_PARSER = "start vLLM with --enable-auto-tool-choice and --tool-call-parser NAME, or pass --tools prompt"
-_TOOLS = "choose a model and a server that take tools (llama.cpp needs --jinja), or pass --tools prompt"
+_WITHOUT_TOOLS = "To do without tools, pass --tools prompt, or --constrained in place of --tools answer"
+_PARSER = f"start vLLM with --enable-auto-tool-choice and --tool-call-parser NAME. {_WITHOUT_TOOLS}"
+_TOOLS = f"choose a model and a server that take tools (llama.cpp needs --jinja). {_WITHOUT_TOOLS}"
 _MORE_TOKENS = "raise --max-tokens"
 _ACCESS = f"check that the API key may use this model{_WHERE}"
 _VISION = "the tasks hold pictures or PDFs, so choose a model that takes pictures"
@@ -148,12 +150,13 @@ _QUOTED = re.compile(
 )
 
 
-def parsed(text: str) -> object:
+def parsed(text: str) -> Json:
     """A body as JSON, or else as it is."""
     try:
-        return json.loads(text)
+        value: Json = json.loads(text)
     except (ValueError, RecursionError):
         return text
+    return value
 
 
 def part_types(messages: object) -> set[str]:

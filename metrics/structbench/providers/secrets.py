@@ -10,11 +10,13 @@ _HIDDEN = "[hidden]"
 _IN_AN_ERROR, _IN_A_REPLY = 6, 12
 # As OpenAI shows a wrong key: its two ends, with stars between.
 _MASKED = re.compile(r"(?<![\w*-])[\w-]*+\*{3,}+[\w-]*+")
+_URL_OR_DATE = re.compile(r"://|^\d{4}-\d\d-\d\d")
 
 
-def _is_key_like(word: str) -> bool:
-    """No model writes such a word by chance, as it may write a header's value such as `application/json` or a URL."""
-    return "://" not in word and (len(word) >= 20 or (any(map(str.isdigit, word)) and any(map(str.isalpha, word))))
+def _is_key_like(text: str) -> bool:
+    """No model writes this by chance, as it may write `application/json`, a URL or a time."""
+    is_mixed = any(map(str.isdigit, text)) and any(map(str.isalpha, text))
+    return not _URL_OR_DATE.search(text) and (len(text) >= 20 or is_mixed)
 
 
 def _pieces(secrets: Iterable[str], length: int) -> set[str]:
@@ -23,13 +25,13 @@ def _pieces(secrets: Iterable[str], length: int) -> set[str]:
 
 
 def _without(text: str, pieces: Iterable[str]) -> str:
-    if not (present := [re.escape(piece) for piece in pieces if piece in text]):
+    if not (present := [re.escape(piece) for piece in sorted(pieces, key=len, reverse=True) if piece in text]):
         return text
     kept, end = [], -1
     for found in re.finditer(f"(?=({'|'.join(present)}))", text):
         if found.start() > end:
             kept.append(text[max(end, 0) : found.start()])
-        end = found.end(1)
+        end = max(end, found.end(1))
     return _HIDDEN.join([*kept, text[end:]])
 
 
@@ -37,7 +39,9 @@ class Secrets:
     def __init__(self, secrets: Iterable[str]) -> None:
         given = [secret for secret in secrets if secret]
         self._in_errors = _pieces(given, _IN_AN_ERROR)
-        self._in_replies = _pieces(filter(_is_key_like, " ".join(given).split()), _IN_A_REPLY)
+        keys = [word for word in " ".join(given).split() if len(word) >= _IN_A_REPLY and _is_key_like(word)]
+        # A dummy key may be a run of one digit, and so may part of an answer.
+        self._in_replies = {*keys, *(piece for piece in _pieces(keys, _IN_A_REPLY) if len(set(piece)) > 6)}
         self._short = [re.escape(word) for text in given for word in text.split() if 2 < len(word) < _IN_AN_ERROR]
 
     def out_of_error(self, text: str) -> str:

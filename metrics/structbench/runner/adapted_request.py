@@ -6,15 +6,19 @@ from ..providers.adapting import with_instruction
 from ..providers.completion import Body
 from ..providers.faults import parsed
 from ..providers.table import PROVIDERS
-from ..scoring.core.reply import Reply
+from ..scoring.core.reply import Reply, ToolCall
 from ..scoring.core.rows import Row
 from ..scoring.core.values import Json
+from ..scoring.engine import score_with
+from ..scoring.parse.delivery import spoken
 from ..scoring.schema.keywords import MARK
-from ..scoring.tasks.table import has_tools, right_answer
+from ..scoring.tasks.table import TASK_TYPES, has_tools, right_answer
 from .dialects.adapt import for_answer, for_answer_tool, for_tool
 from .dialects.adapted import Adapted
 from .dialects.zones import with_optional_zones
 from .requests import Request
+
+_ANY_JSON = {"task_type": "jsonschema", "schema": "{}"}
 
 
 def _own_schema(row: Row) -> Json:
@@ -23,11 +27,21 @@ def _own_schema(row: Row) -> Json:
     return with_optional_zones(schema, parsed(right_answer(row) or "")) if has_times else schema
 
 
+def _restored_within(reply: Reply, adapted: Adapted) -> str:
+    """The answer may stand in a fence, after reasoning, or in a call that is written as text."""
+    if (text := adapted.restored(reply.text)) != reply.text or not adapted.altered:
+        return text
+    said = spoken(reply)
+    answer = score_with(Reply(said), _ANY_JSON, "strict").answer or ""
+    return text if (restored := adapted.restored(answer)) == answer else said.replace(answer, restored)
+
+
 class AdaptedRequest:
     """What --extra-body gives is sent as it is. Unless `restorable`, no reply will pass through `for_scoring`."""
 
     def __init__(self, request: Request, restorable: bool = True) -> None:
         row, settings, self.body = request.row, request.settings, dict(request.body)
+        self._row = row
         ours = {name: value for name, value in request.body.items() if name not in settings.extra_body}
         # The row's own schema as it is sent, if it is, and the parameters of each of the row's own tools.
         self.answer: Adapted | None = None
@@ -57,10 +71,13 @@ class AdaptedRequest:
     def _function(self, function: Body) -> Body:
         return function | {"parameters": (self.answer or self._tools[function["name"]]).schema}
 
-    def for_scoring(self, reply: Reply) -> Reply:
-        def restored(text: str, tool: str = "") -> str:
-            adapted = self.answer or self._tools.get(tool)
-            return adapted.restored(text) if adapted else text
+    def _call(self, call: ToolCall) -> ToolCall:
+        adapted = self.answer or self._tools.get(call.name)
+        return call._replace(arguments=adapted.restored(call.arguments)) if adapted else call
 
-        calls = tuple(call._replace(arguments=restored(call.arguments, call.name)) for call in reply.calls)
-        return reply._replace(text=restored(reply.text), calls=calls)
+    def for_scoring(self, reply: Reply) -> Reply:
+        reply = reply._replace(calls=tuple(map(self._call, reply.calls)))
+        if self.answer and len(reply.calls) == 1:
+            # Published rules read only the text.
+            return reply._replace(text=TASK_TYPES[self._row["task_type"]].wrap(reply.calls[0].arguments))
+        return reply._replace(text=_restored_within(reply, self.answer)) if self.answer else reply

@@ -102,7 +102,7 @@ def _adapted(adapt: Callable[[Json, Dialect, bool], Adapted], text: str, dialect
     schema = for_model(json.loads(text))
     for node in subschemas(schema):
         node.pop(ANY, None)
-    return adapt(schema, DIALECTS[dialect], restorable)
+    return replace(adapt(schema, DIALECTS[dialect], restorable), own=text)
 
 
 def _text(schema: Json) -> str:

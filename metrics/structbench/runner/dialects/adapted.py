@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
+from ...scoring.core.deadline import in_time
 from ...scoring.core.limits import Limit
-from ...scoring.core.result import Failure
+from ...scoring.core.result import BadTask, Failure
 from ...scoring.core.values import Json
 from ...scoring.parse.json_text import parse_strict
+from ...scoring.schema.strict import strict_schema
 from .box import BOX
 from .stand_ins import Written, refitted
 
@@ -33,22 +35,32 @@ class Adapted:
     has_stand_ins: bool = False
     # Where every member was made required, the schema as it was before.
     with_optional_members: Written | None = None
+    # The text of the row's own schema.
+    own: str = "true"
 
     @property
     def altered(self) -> bool:
         return self.is_boxed or self.has_stand_ins
 
+    def _is_valid(self, value: Json) -> bool:
+        return strict_schema(self.own).accepts(value, json.dumps(value))
+
+    def _without_stand_ins(self, plain: Written, value: Json) -> Json:
+        """A null that a member may have stays, unless a rule such as `dependentRequired` needs the member to be absent."""
+        kept, bare = (refitted(plain, value, adding=False, every_null=every) for every in (False, True))
+        return bare if bare != kept and in_time(self._is_valid, bare) and not in_time(self._is_valid, kept) else kept
+
     def restored(self, text: str) -> str:
         """A reply less what only the sent schema asked for: the box around it, and nulls for what it leaves out."""
-        if not self.altered:
+        if not (self.is_boxed or self.with_optional_members):
             return text
         try:
             given = answer = parse_strict(text)
             if self.is_boxed and isinstance(answer, dict) and answer.keys() == {BOX}:
                 answer = answer[BOX]
             if self.with_optional_members:
-                answer = refitted(self.with_optional_members, answer, adding=False)
-        except (Failure, Limit, RecursionError):
+                answer = self._without_stand_ins(self.with_optional_members, answer)
+        except (Failure, Limit, BadTask, RecursionError):
             return text
         return text if answer == given else json.dumps(answer, ensure_ascii=False)
 

@@ -13,8 +13,8 @@ Written = dict[str, Any]
 class _Fitting:
     """Adds a value's stand-ins or takes them out, by the branches of a written schema that the value fits best."""
 
-    def __init__(self, root: Written, adding: bool) -> None:
-        self._definitions, self._adding = root.get("$defs", {}), adding
+    def __init__(self, root: Written, adding: bool, every_null: bool = False) -> None:
+        self._definitions, self._adding, self._every_null = root.get("$defs", {}), adding, every_null
         self._known: dict[tuple[int, int], tuple[float, Json]] = {}
 
     def fit(self, node: Written, value: Json) -> tuple[float, Json]:
@@ -45,7 +45,8 @@ class _Fitting:
         if self._adding:
             given = dict.fromkeys(key for key in members if key in value or key in absent) | value
         else:
-            given = {key: one for key, one in value.items() if key not in absent or self.takes_null(members[key])}
+            stand_ins = [key for key in absent if self._every_null or not self.takes_null(members[key])]
+            given = {key: one for key, one in value.items() if key not in stand_ins}
         fitted = {
             key: self.fit(members[key], one) for key, one in given.items() if key in members and key not in absent
         }
@@ -55,8 +56,9 @@ class _Fitting:
         return faults, given | {key: one for key, (_, one) in fitted.items()}
 
 
-def refitted(root: Written, value: Json, *, adding: bool) -> Json:
-    return _Fitting(root, adding).fit(root, value)[1]
+def refitted(root: Written, value: Json, *, adding: bool, every_null: bool = False) -> Json:
+    """With `every_null`, an optional member's null is taken out even where the member may be null."""
+    return _Fitting(root, adding, every_null).fit(root, value)[1]
 
 
 def all_required(root: Written) -> tuple[Written, bool]:
