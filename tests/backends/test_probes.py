@@ -195,3 +195,7 @@ def test_a_schema_that_nothing_satisfies_has_no_valid_probe(schema):
 def test_a_schema_that_cannot_be_used_is_refused():
     with pytest.raises(BadTask, match="invalid"):
         probes({"type": "text"})
+
+
+def test_the_first_number_in_a_narrow_range_has_few_digits():
+    assert probes({"type": "number", "minimum": 1e-6, "maximum": 0.1})[0].text == "0.05"

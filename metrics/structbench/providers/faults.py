@@ -93,6 +93,7 @@ _OF_SCHEMA = (
     r"^(?!.*(?:not support json schemas?\W*$|json schemas?(?: mode)? (?:is|are) not (?:supported|enabled)))"
     r".*(?:(?<!json_)(?<!json)schema|grammar)"
 )
+_OF_FORMAT = r"response.?(?:format|mime)|json.?(?:schema|mode)|output.(?:config|format)|text\.format|structured output"
 _NOT_TAKEN = (*_BAD_REQUEST, 404, 415, 500, 501)
 _NO_FILES = r"\bfiles?\b|\bpdf|content.{0,12}type|\bpart\b"
 _NO_PICTURES = (
@@ -136,6 +137,7 @@ _RULES = (
     _Rule("stop", _BAD_REQUEST, wording=_NO_CREDIT, about=_CREDIT),
     _Rule("stop", _BAD_REQUEST, wording=_BAD_KEY, about=_KEY),
     _Rule("stop", _BAD_REQUEST, wording=f"(?:invalid|unknown|no such|not a valid) model|{_MISSING}", about=_MODEL),
+    _Rule("maybe schema", (*_BAD_REQUEST, 500, 501), wording=_OF_FORMAT, field="response_format"),
     # Ollama says only that the message has an invalid format.
     _Rule("file", (*_BAD_REQUEST, 415, 501), part="file"),
     _Rule("forbidden", (*_BAD_REQUEST, 415, 501), about=_VISION, part="image_url"),
@@ -145,7 +147,7 @@ _RULES = (
 )
 # What a message quotes may be the user's schema or the model's reply, and is no part of its cause. Settings' names are.
 _QUOTED = re.compile(
-    r"""[\[{]\s*\\?["'].*|(?<!\w)(["'`])(?!max_|(?:temperature|tool_choice)\1).*?\1|(?:propert|field|key )\w* \w+""",
+    r"""[\[{]\s*\\?["'].*|(?<!\w)(["'`])(?!max_|(?:temperature|response_format|tool_choice)\1).*?\1|(?:propert|field|key )\w* \w+""",
     re.DOTALL,
 )
 

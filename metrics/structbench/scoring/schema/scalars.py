@@ -24,7 +24,7 @@ SPELLINGS = {
     "json-pointer": "/a /a/0/b~1c", "relative-json-pointer": "0 1/a 2#", "regex": "a ^[a-z]+$", "color": "#000000 red",
 }  # fmt: skip
 MOST_VALUES = 1_000
-_VARIANTS = 12
+_VARIANTS, _MOST_DIGITS = 12, 16
 
 
 def count_of(node: Merged, keyword: str, default: int = 0) -> int:
@@ -85,4 +85,7 @@ def numbers(node: Merged) -> Iterator[float]:
             break
         yield from map(plain, allowed)
     if lows and highs:
-        yield plain((max(lows) + min(highs)) / 2)
+        # With few digits, since a decoder that blocks a long fraction would hide what it does elsewhere in the answer.
+        middle = (max(lows) + min(highs)) / 2
+        rounded = (round(middle, digits) for digits in range(_MOST_DIGITS))
+        yield plain(next((one for one in rounded if max(lows) < one < min(highs)), middle))
