@@ -141,3 +141,7 @@ def test_an_answer_that_is_like_a_header_is_not_hidden(trial_of, secret, name):
     trial, gold = trial_of(ChatApi), REX | {"name": name}
     trial.api.says(Said(json.dumps(gold)))
     assert trial.scores(pets(gold=gold), header={"X-Run": secret}) == [(1, "ok")]
+
+
+def test_extra_fields_cannot_take_the_tasks_place(trial):
+    assert trial.command("--extra-body", '{"messages": null}').refused("--extra-body") and not trial.api.headers

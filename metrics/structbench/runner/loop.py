@@ -44,7 +44,8 @@ class DryRun:
 
     # Repair turns and retries may add to these.
     requests: int
-    # The body of the first of them, in the API's own form, or the task that a function would get. Keys travel in headers, which are not shown.
+    # The body of the first of them, in the API's own form, or the task that a function would get.
+    # Keys travel in headers, which are not shown.
     first_request: Mapping[str, Json] | None
     # None is a model in this process, or a function.
     base_url: str | None

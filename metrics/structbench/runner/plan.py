@@ -141,6 +141,8 @@ def _settings(
         )
     if settings.extra_body.get("n") not in (None, 1):
         raise InputError("--extra-body asks for several choices, and a run saves one for each request; use --samples")
+    if "messages" in settings.extra_body:
+        raise InputError("--extra-body would replace each task's messages; use --system or --prompt")
     if settings.samples > 1 and not settings.temperature:
         log.warning("At temperature 0 the samples of a row will be alike; consider --temperature.")
     return settings

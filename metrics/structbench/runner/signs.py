@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..providers.completion import Body
 from ..scoring.core.reply import Reply
+from ..scoring.parse.lookup import pick
 from .notices import texts_of
 
 log = logging.getLogger("structbench")
@@ -30,7 +31,7 @@ def _was_not_forced(body: Body, reply: Reply) -> bool:
 
 
 def _was_not_enforced(body: Body, reply: Reply) -> bool:
-    is_strict = (body.get("response_format") or {}).get("json_schema", {}).get("strict")
+    is_strict = pick(body, "response_format.json_schema.strict")
     return bool(is_strict) and not _JSON_OR_REASONING.match(reply.text)
 
 

@@ -10,6 +10,7 @@ from itertools import groupby
 from ...errors import InputError
 from ...scoring.core.reply import ToolCall
 from ...scoring.parse.calls import sent_name
+from ...scoring.parse.lookup import fields
 from ...scoring.parse.messages import read_call
 from ..completion import SEND_BACK, Body
 from ..faults import parsed
@@ -125,10 +126,10 @@ class ChatRequest:
         self.model, self.temperature = body.get("model"), body.get("temperature")
         self.max_tokens = body.get("max_completion_tokens") or body.get("max_tokens")
         self.messages = list(_read(body["messages"]))
-        form = body.get("response_format") or {}
+        form = fields(body.get("response_format"))
         # What `response_format` asks for: any JSON, or a `schema` with its `name` and whether it is `strict`.
         self.wants_json = form.get("type") in ("json_object", "json_schema")
-        self.form: Body = form.get("json_schema", {})
+        self.form: Body = dict(fields(form.get("json_schema")))
         self.functions: list[Body] = [tool["function"] for tool in body.get("tools") or () if "function" in tool]
         self.forced = self.functions[0]["name"] if self.functions and body.get("tool_choice") == "required" else None
         read = (*_OURS, *["tools"] * bool(self.functions), *["tool_choice"] * bool(self.forced))

@@ -103,7 +103,7 @@ def _connect(wire: Wire, base_url: str, key: str) -> Send:
 
     def send(body: Body) -> str:
         rest: Body = body | {"generationConfig": dict(body.get("generationConfig", {}))}
-        model, contents = rest.pop("model"), rest.pop("contents")
+        model, contents = rest.pop("model", ""), rest.pop("contents", [])
         config = {name: rest.pop(name) for name in _CONFIG if name in rest}
         config |= {name: rest["generationConfig"].pop(name, None) for name in _GENERATION}
         config |= {"automaticFunctionCalling": {"disable": True}, "shouldReturnHttpResponse": True}
