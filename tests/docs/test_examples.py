@@ -21,6 +21,8 @@ def blocks(text, language):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_sessions(page, built, api, tmp_path, monkeypatch):
     pytest.importorskip("pydantic")
+    for module in ("llguidance", "outlines_core") if page.name == "backends.md" else ():
+        pytest.importorskip(module)
     text, gold = page.read_text("utf-8"), {row["prompt"]: row["gold"] for row in rows_of(built, "ifparse-syslog")}
     api.reply = lambda body: ok(
         gold[body["messages"][-1]["content"]].replace("1", "2" if body["model"] == "hasty" else "1")
