@@ -7,7 +7,7 @@ from functools import partial
 from ..errors import InputError, check_range
 from .children import workers
 from .results import Checked
-from .subjects import Reading, read_examples
+from .subjects import Sources, read_examples
 from .table import BACKENDS, TIMEOUT, chosen
 from .trial import trial
 
@@ -35,20 +35,20 @@ def check(
     """
     check_range("timeout", timeout, 0.01, 1e6)
     names = chosen(backends)
-    reading = Reading(read_examples(examples if isinstance(examples, list | tuple) else [examples]))
+    sources = Sources(read_examples(examples if isinstance(examples, list | tuple) else [examples]))
     with workers(len(names)) as (pool, started):
         # They load their backends while the probes are made.
         children = {name: started(BACKENDS[name]) for name in names}
-        reading.add(schema)
-        lanes = (map(partial(trial, children[name], name, seconds=timeout), reading.subjects) for name in names)
+        sources.add(schema)
+        lanes = (map(partial(trial, children[name], name, seconds=timeout), sources.subjects) for name in names)
         results = [found for of_schema in zip(*pool.map(list, lanes), strict=True) for found in of_schema]
-    for subject in reading.subjects:
+    for subject in sources.subjects:
         if not any(probe.valid for probe in subject.probes):
             log.warning(
                 "%s is not tested, since no valid answer to it was found; give one as an example.", subject.name
             )
-    if reading.problems or not results:
-        error = PartlyChecked(*reading.problems or ["name at least one schema, or a tool that has parameters"])
+    if sources.problems or not results:
+        error = PartlyChecked(*sources.problems or ["name at least one schema, or a tool that has parameters"])
         error.results = results
         raise error
     return results

@@ -45,7 +45,7 @@ def probed(name: str, schema: str, examples: list[Json]) -> Iterator[Subject]:
 
 
 @dataclass
-class Reading:
+class Sources:
     """Goes on after a source that cannot be used, and keeps a line about each."""
 
     examples: list[Json]

@@ -13,7 +13,7 @@ from referencing.jsonschema import Schema
 from ..core.findings import Finding
 from ..core.limits import Limit
 from ..core.values import Json
-from .patterns import Dialect
+from .patterns import RegexDialect
 from .violations import violation
 
 # With a registry of its own, a validator resolves the metaschemas and never fetches anything.
@@ -29,7 +29,7 @@ _STOCK = (
 )
 
 
-def _rebind(function: object, dialect: Dialect, scopes: dict[str, dict[str, object]]) -> object:
+def _rebind(function: object, dialect: RegexDialect, scopes: dict[str, dict[str, object]]) -> object:
     """A copy of one of jsonschema's functions, and of those it calls, in which `re` is the dialect.
 
     The library has no hook for its regular expressions, and four keywords reach them through private helpers.
@@ -46,7 +46,7 @@ def _rebind(function: object, dialect: Dialect, scopes: dict[str, dict[str, obje
     return copy
 
 
-def guarded_drafts(dialect: Dialect, overrides: Mapping[str, Callable[..., object]]) -> dict[type, Any]:
+def guarded_drafts(dialect: RegexDialect, overrides: Mapping[str, Callable[..., object]]) -> dict[type, Any]:
     """Each stock validator class, mapped to one that uses the dialect and the overriding keywords."""
     scopes: dict[str, dict[str, object]] = {}
     drafts: dict[type, Any] = {}

@@ -95,7 +95,7 @@ def compile_python(pattern: str) -> "regex.Pattern[str]":
     return regex.compile("(?-f)" + rewritten, regex.V1)
 
 
-class Dialect:
+class RegexDialect:
     """Stands in for the `re` module where a validator only searches."""
 
     def __init__(self, compile_pattern: Callable[[str], "regex.Pattern[str]"]) -> None:
@@ -110,8 +110,8 @@ class Dialect:
             raise Limit(f"matching the pattern {pattern} ran past the time limit") from None
 
 
-ECMA = Dialect(compile_ecma)
-PYTHON = Dialect(compile_python)
+ECMA = RegexDialect(compile_ecma)
+PYTHON = RegexDialect(compile_python)
 
 
 def matches(pattern: str, text: str) -> bool:
