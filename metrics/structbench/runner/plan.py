@@ -20,6 +20,7 @@ from ..errors import InputError
 from ..files.paths import as_paths, optional_path, refuse_overwriting
 from ..files.records import Record
 from ..providers.apis.api import Api
+from ..providers.apis.openai_chat import OPENAI_CHAT
 from ..providers.endpoint import public_base_url
 from ..providers.table import LOCAL, PROVIDERS, USUAL, named_provider
 from ..replies.remembered import ROWS, whole_run
@@ -105,8 +106,7 @@ def _read_from(options: RunOptions, run: Record) -> dict[str, list[str]]:
 
 
 def _api(model: str, provider: str | None, connection: Connection) -> Api | None:
-    usual = PROVIDERS[USUAL]
-    has_server = connection.base_url or (usual and os.environ.get(usual.url_variable))
+    has_server = connection.base_url or os.environ.get(OPENAI_CHAT.url_variable)
     is_local = not has_server and ("/" in model or Path(model).is_dir())
     return PROVIDERS[named_provider(provider, connection.local) or (LOCAL if is_local else USUAL)]
 

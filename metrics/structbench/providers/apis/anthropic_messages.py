@@ -4,7 +4,7 @@ from ...errors import InputError
 from ..completion import Body
 from ..wire import Wire
 from .api import Api, Send, objects_in
-from .chat_request import ChatRequest, Piece, Said, arguments_of, merged
+from .chat_request import ChatRequest, Piece, Said, arguments_of, declared, merged
 
 _MAKER = "Anthropic"
 # The API demands a limit, and a judge's requests have none.
@@ -42,11 +42,6 @@ def _blocks(said: Said) -> list[Body]:
     return [*blocks[:-1], _cached(blocks[-1], said.given)]
 
 
-def _tool(function: Body) -> Body:
-    described = {"description": function["description"]} if function.get("description") else {}
-    return {"name": function["name"], **described, "input_schema": function["parameters"]}
-
-
 def _translated(body: Body) -> Body:
     request = ChatRequest(body)
     if request.wants_json and not request.form:
@@ -60,7 +55,7 @@ def _translated(body: Body) -> Body:
         "temperature": request.temperature,
         "max_tokens": request.max_tokens or _MAX_TOKENS,
         "output_config": {"format": form} if request.form else None,
-        "tools": list(map(_tool, request.functions)) or None,
+        "tools": [declared(function, "input_schema") for function in request.functions] or None,
         "tool_choice": request.forced and {"type": "tool", "name": request.forced},
     }
     return merged(sent, request.extra)

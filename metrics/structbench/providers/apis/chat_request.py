@@ -112,6 +112,12 @@ def arguments_text(arguments: str) -> str:
     return arguments if isinstance(parsed(arguments), dict) else json.dumps(arguments_of(arguments))
 
 
+def declared(function: Body, schema_field: str) -> Body:
+    """A tool, with its parameters under the API's name for them. An empty description is left out."""
+    described = {"description": function["description"]} if function.get("description") else {}
+    return {"name": function["name"], **described, schema_field: function["parameters"]}
+
+
 def merged(ours: Body, theirs: Body) -> Body:
     """The user's fields over ours, at any depth. Null removes a field."""
     both = ours | theirs

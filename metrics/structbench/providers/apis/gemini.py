@@ -7,7 +7,7 @@ from ...scoring.parse.lookup import fields, first_of, pick, snake_case
 from ..completion import Body
 from ..wire import Wire
 from .api import Api, Send, objects_in
-from .chat_request import ChatRequest, Piece, Said, arguments_of, merged
+from .chat_request import ChatRequest, Piece, Said, arguments_of, declared, merged
 
 _MAKER = "Gemini"
 # Gemini 3 wants the signature of each step's first call. This one is Google's, for calls that the model did not make.
@@ -41,11 +41,6 @@ def _parts(said: Said, own_ids: Collection[str]) -> list[Body]:
     return [*map(_part, said.pieces), *(first | {"thoughtSignature": _MADE_UP} for first in calls[:1]), *calls[1:]]
 
 
-def _declaration(function: Body) -> Body:
-    described = {"description": function["description"]} if function.get("description") else {}
-    return {"name": function["name"], **described, "parametersJsonSchema": function["parameters"]}
-
-
 def _respelt(theirs: Body, ours: Body) -> Body:
     """The API takes names in snake case too. Spelt as ours, the user's replace them."""
     names = {snake_case(name): name for name in ours}
@@ -59,6 +54,7 @@ def _translated(body: Body) -> Body:
     own_calls = (part.get("functionCall", {}) for said in request.messages for part in said.send_back or ())
     own_ids = {call["id"] for call in own_calls if "id" in call}
     system = [{"text": said.text} for said in request.instructions(_MAKER)]
+    functions = [declared(function, "parametersJsonSchema") for function in request.functions]
     generation = {
         "temperature": request.temperature,
         "maxOutputTokens": request.max_tokens,
@@ -73,7 +69,7 @@ def _translated(body: Body) -> Body:
             for role, run in request.turns(_MAKER)
         ],
         "generationConfig": {name: value for name, value in generation.items() if value is not None},
-        "tools": [{"functionDeclarations": list(map(_declaration, request.functions))}] if request.functions else None,
+        "tools": [{"functionDeclarations": functions}] if functions else None,
         "toolConfig": request.forced
         and {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [request.forced]}},
     }

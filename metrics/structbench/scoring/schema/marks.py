@@ -35,7 +35,7 @@ def _mark(keywords: Mapping[str, Json]) -> dict[str, Any]:
     return mark if isinstance(mark := keywords.get(MARK), dict) else {}
 
 
-def _kind(keywords: Mapping[str, Json]) -> str:
+def marked_type(keywords: Mapping[str, Json]) -> str:
     return str(_mark(keywords).get("type", ""))
 
 
@@ -55,7 +55,7 @@ def apply_marks(schema: Json) -> dict[str, Callable[[str], bool]]:
             raise BadTask(f'"{MARK}" is {show(node[MARK])}; make the schema from its class again')
         if "default" in _mark(node):
             node["default"] = node[MARK]["default"]
-        if (kind := _kind(node)) == "set":
+        if (kind := marked_type(node)) == "set":
             node.pop("uniqueItems", None)
         elif kind in READERS:
             node["format"], formats[kind] = kind, partial(_is_readable, kind)
@@ -82,10 +82,13 @@ class ClassReading(NamedTuple):
 
 def reading_at(place: Place) -> ClassReading | None:
     """None where values are read as they are written. In a union, a branch that needs no conversion wins."""
-    if not (kinds := [kind for part in place.parts if (kind := _kind(part.keywords))]):
+    if not (kinds := [kind for part in place.parts if (kind := marked_type(part.keywords))]):
         return None
     plain = {
-        str(name) for part in place.parts if not (_kind(part.keywords) or part.options) for name in part.type_names
+        str(name)
+        for part in place.parts
+        if not (marked_type(part.keywords) or part.options)
+        for name in part.type_names
     }
     return ClassReading(
         () if "string" in plain else tuple(kind for kind in kinds if kind in READERS),
